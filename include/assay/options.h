@@ -1,0 +1,88 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace assay {
+
+struct LoadProgress {
+  uint64_t bytes_read = 0;             ///< Of the file as stored, so before decompression.
+  std::optional<uint64_t> file_bytes;  ///< Unknown for a pipe.
+};
+
+struct LoadOptions {
+  /// 0 means one for each core. Results never depend on it.
+  unsigned threads = 0;
+  /// Keeps what only SQL shows: arguments, thread clocks and the byte offset of each slice.
+  bool details = false;
+  /// How much input one thread parses at a time. Results never depend on it.
+  size_t chunk_bytes = size_t{256} << 10;
+  /// Called often while reading, from one thread at a time.
+  std::function<void(const LoadProgress&)> on_progress;
+};
+
+/// A moment in a trace: a timestamp as the trace has it, or an offset from the trace's start.
+struct Moment {
+  int64_t ns = 0;
+  bool from_trace_start = false;
+
+  /// "1.5s", "200ms", "40us" and "7ns" are offsets; a bare integer is a timestamp in nanoseconds.
+  static Moment Parse(std::string_view text);
+};
+
+enum class Tracks : uint8_t {
+  kAuto,     ///< Threads, or async tracks if no thread has a slice.
+  kThreads,  ///< Work on threads, without the totals that a producer adds on made-up threads.
+  kAsync,
+  kAll,
+};
+
+/// Which part of a trace an analysis covers. A pattern is an exact text or a glob; any of a list may match.
+struct Filter {
+  std::optional<Moment> from;
+  std::optional<Moment> until;
+  std::vector<std::string> processes;  ///< Patterns for a process's id or name.
+  std::vector<std::string> threads;    ///< Patterns for a thread's id or name.
+  std::vector<std::string> names;      ///< Patterns for the name of a slice or frame.
+  Tracks tracks = Tracks::kAuto;
+  bool samples = false;              ///< Use samples even if there are slices.
+  std::optional<std::string> event;  ///< Which kind of sample. Implies `samples`.
+};
+
+enum class Weight : uint8_t { kPeriod, kCount };
+
+struct VerifyOptions {
+  bool strict = false;             ///< Warnings fail too.
+  std::vector<std::string> allow;  ///< Codes of the findings to excuse.
+};
+
+enum class TopOrder : uint8_t { kSelf, kTotal, kCount, kP50, kP99, kMax, kName };
+
+struct TopOptions {
+  Filter filter;
+  TopOrder order = TopOrder::kSelf;
+  Weight weight = Weight::kPeriod;
+  size_t limit = 0;  ///< The most rows to give; 0 for all.
+};
+
+struct TreeOptions {
+  Filter filter;
+  Weight weight = Weight::kPeriod;
+  bool bottom_up = false;
+  bool by_thread = false;  ///< Gives each thread a root of its own.
+  size_t limit = 0;        ///< Keeps only this many nodes, the heaviest; 0 for all.
+};
+
+struct FlameOptions {
+  Filter filter;
+  Weight weight = Weight::kPeriod;
+  bool by_thread = false;
+  bool inlined_frames = true;
+};
+
+}  // namespace assay

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "assay/error.h"
+#include "assay/options.h"
+#include "assay/output.h"
+#include "assay/report.h"
+
+namespace assay {
+
+/// Merged stacks, ready to be written. Valid while the session that made it lives.
+class Flame {
+ public:
+  Flame(Flame&& other) noexcept;
+  Flame& operator=(Flame&& other) noexcept;
+  ~Flame();
+
+  /// Totals and caveats. The verdict is set, to unmeasurable, when there is nothing to draw.
+  const Report& report() const;
+  /// The same, with a row for each distinct stack.
+  Report Stacks() const;
+  void WriteFolded(const Sink& sink) const;
+  void WriteSvg(const Sink& sink) const;
+
+ private:
+  friend class Session;
+  struct State;
+  explicit Flame(std::unique_ptr<State> state);
+  std::unique_ptr<State> state_;
+};
+
+/// One loaded trace, and the questions that it can answer.
+///
+///     assay::Session session = assay::Session::Open("trace.json.gz");
+///     assay::WriteJson(session.Top({.limit = 10}), [](std::string_view text) { std::cout << text; });
+class Session {
+ public:
+  /// Detects the format and compression by content. The path "-" is standard input.
+  static Session Open(const std::string& path, const LoadOptions& options = {});
+
+  Session(Session&& other) noexcept;
+  Session& operator=(Session&& other) noexcept;
+  ~Session();
+
+  Report Summary(const Filter& filter = {}) const;
+  Report Verify(const VerifyOptions& options = {}) const;
+  Report Top(const TopOptions& options = {}) const;
+  Report Tree(const TreeOptions& options = {}) const;
+  Flame Fold(const FlameOptions& options = {}) const;
+
+  /// Runs SQL statements, and gives a table for each that has rows to show; the last has the key "rows".
+  /// The trace must have been opened with `LoadOptions::details`.
+  Report Query(std::string_view sql);
+  /// Makes a running Query throw. May be called from any thread.
+  void CancelQuery();
+
+ private:
+  struct State;
+  explicit Session(std::unique_ptr<State> state);
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace assay

@@ -1,0 +1,130 @@
+#include "base/input.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <system_error>
+#include <utility>
+
+#include "assay/error.h"
+
+namespace assay {
+namespace {
+
+constexpr int kMostCompressionLayers = 4;
+constexpr uint64_t kAnyExpansionUpTo = uint64_t{32} << 30;
+constexpr uint64_t kMostExpansion = 1000;
+
+bool IsZstd(std::string_view magic) {
+  // pzstd starts with a skippable frame, whose first byte is 0x50 to 0x5f.
+  return magic == "\x28\xb5\x2f\xfd" ||
+         (magic.size() == 4 && (magic[0] & 0xf0) == 0x50 && magic.ends_with("\x2a\x4d\x18"));
+}
+
+}  // namespace
+
+class Input::File final : public Stream {
+ public:
+  File(const std::string& path, std::string name)
+      : name_(std::move(name)),
+        descriptor_(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
+    if (descriptor_ < 0) Fail();
+    struct stat status {};
+    if (fstat(descriptor_, &status) != 0) return;
+    // Files under /proc claim to be empty, and standard input may have been read from already.
+    if (S_ISREG(status.st_mode) && status.st_size > 0 && lseek(descriptor_, 0, SEEK_CUR) == 0) size_ = status.st_size;
+    // The default of 64 KiB has the two ends of a pipe wake each other for every few events.
+    if (S_ISFIFO(status.st_mode)) fcntl(descriptor_, F_SETPIPE_SZ, 1 << 20);
+  }
+  File(const File&) = delete;
+  File& operator=(const File&) = delete;
+  ~File() override { close(descriptor_); }
+
+  std::optional<uint64_t> size() const { return size_; }
+  uint64_t bytes_read() const { return bytes_read_; }
+
+  void ReadAt(uint64_t offset, std::span<char> out) const {
+    while (!out.empty()) {
+      const size_t count =
+          Retry([&] { return pread(descriptor_, out.data(), out.size(), static_cast<off_t>(offset)); });
+      if (count == 0) throw Error(fmt::format("{} became shorter while it was being read", name_));
+      offset += count;
+      out = out.subspan(count);
+    }
+  }
+
+ private:
+  size_t ReadSome(std::span<char> out) override {
+    const size_t count = Retry([&] { return read(descriptor_, out.data(), out.size()); });
+    bytes_read_ += count;
+    return count;
+  }
+
+  template <class Call>
+  size_t Retry(Call call) const {
+    const ssize_t count = TEMP_FAILURE_RETRY(call());
+    if (count < 0) Fail();
+    return static_cast<size_t>(count);
+  }
+
+  [[noreturn]] void Fail() const {
+    throw Error(fmt::format("cannot read {}: {}", name_, std::generic_category().message(errno)));
+  }
+
+  std::string name_;
+  int descriptor_;
+  std::optional<uint64_t> size_;
+  uint64_t bytes_read_ = 0;
+};
+
+Input::Input(const std::string& path) : name_(path == "-" ? "standard input" : path) {
+  auto file = std::make_unique<File>(path, name_);
+  file_ = file.get();
+  stream_ = std::move(file);
+  for (int layer = 0; layer < kMostCompressionLayers; ++layer) {
+    const std::string_view magic = stream_->Peek(4);
+    const bool gzip = magic.starts_with("\x1f\x8b");
+    if (!gzip && !IsZstd(magic)) break;
+    stream_ = gzip ? Gunzip(std::move(stream_)) : Unzstd(std::move(stream_));
+    compression_ += fmt::format("{}{}", layer > 0 ? "+" : "", gzip ? "gzip" : "zstd");
+  }
+}
+
+bool Input::IsRandomAccess() const { return compression_.empty() && file_->size(); }
+
+bool Input::Claim(size_t size, Chunk& chunk) {
+  chunk.offset = position_;
+  chunk.text.Truncate(0);
+  if (IsRandomAccess()) {
+    chunk.text.Extend(std::min<uint64_t>(size, file_->size().value_or(0) - position_));
+  } else {
+    chunk.text.Truncate(stream_->Read(chunk.text.Extend(size)));
+  }
+  position_ += chunk.text.size();
+  CheckExpansion();
+  return chunk.text.size() > 0;
+}
+
+void Input::Fill(Chunk& chunk) const {
+  if (!IsRandomAccess()) return;
+  const size_t size = chunk.text.size();
+  chunk.text.Truncate(0);
+  file_->ReadAt(chunk.offset, chunk.text.Extend(size));
+}
+
+void Input::CheckExpansion() const {
+  if (compression_.empty() || position_ <= kAnyExpansionUpTo || position_ / kMostExpansion <= file_->bytes_read())
+    return;
+  throw Error(
+      fmt::format("{} expands to over {} GiB and over {} times its size, which is the limit; "
+                  "if it really is a trace, decompress it into a pipe",
+                  name_, kAnyExpansionUpTo >> 30, kMostExpansion));
+}
+
+LoadProgress Input::progress() const { return {IsRandomAccess() ? position_ : file_->bytes_read(), file_->size()}; }
+
+}  // namespace assay

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "assay/options.h"
+#include "base/padded_text.h"
+#include "base/stream.h"
+
+namespace assay {
+
+// A piece of the input, after decompression. Its buffer is reused from piece to piece.
+struct Chunk {
+  uint64_t offset = 0;
+  PaddedText text;
+};
+
+// A file or pipe, decompressed as its first bytes ask.
+class Input {
+ public:
+  // The path "-" is standard input.
+  explicit Input(const std::string& path);
+
+  const std::string& name() const { return name_; }
+  // Such as "gzip". Empty for a plain file.
+  const std::string& compression() const { return compression_; }
+
+  // The first bytes, for detection. Only before the first chunk is claimed.
+  std::string_view Head(size_t size) { return stream_->Peek(size); }
+
+  // Chunks are read in two steps. Claim is called in order, and is false at the end. Fill may then run on any thread:
+  // for a plain file it does the reading, so that the copy is shared among the cores and lands in the right cache.
+  bool Claim(size_t size, Chunk& chunk);
+  void Fill(Chunk& chunk) const;
+
+  // The bytes claimed so far.
+  uint64_t position() const { return position_; }
+  LoadProgress progress() const;
+  std::optional<StreamFault> fault() const { return stream_->fault(); }
+
+ private:
+  class File;
+  bool IsRandomAccess() const;
+  void CheckExpansion() const;
+
+  std::string name_;
+  std::string compression_;
+  std::unique_ptr<Stream> stream_;
+  const File* file_ = nullptr;  // The innermost stream.
+  uint64_t position_ = 0;
+};
+
+}  // namespace assay

@@ -1,0 +1,68 @@
+#include "base/memory.h"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <new>
+
+namespace assay {
+namespace {
+
+constexpr size_t kHugePage = size_t{2} << 20;
+constexpr size_t kFirstArenaBlock = size_t{32} << 10;
+constexpr size_t kLargestArenaBlock = 4 * kHugePage;
+
+size_t RoundUp(size_t value, size_t unit) { return (value + unit - 1) / unit * unit; }
+
+void* MapHugePages(size_t bytes) {
+  // A huge page needs an aligned address, so map one more than needed and give back both ends.
+  void* mapping = mmap(nullptr, bytes + kHugePage, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapping == MAP_FAILED) throw std::bad_alloc();
+  const auto address = reinterpret_cast<uintptr_t>(mapping);
+  const size_t head = RoundUp(address, kHugePage) - address;
+  char* aligned = static_cast<char*>(mapping) + head;
+  if (head > 0) munmap(mapping, head);
+  munmap(aligned + bytes, kHugePage - head);
+  madvise(aligned, bytes, MADV_HUGEPAGE);
+  return aligned;
+}
+
+}  // namespace
+
+Block::Block(size_t bytes) : size_(bytes) {
+  if (bytes >= kHugePage) {
+    data_ = MapHugePages(RoundUp(bytes, kHugePage));
+  } else if (bytes > 0) {
+    data_ = ::operator new(bytes);
+  }
+}
+
+Block::~Block() {
+  if (size_ >= kHugePage) {
+    munmap(data_, RoundUp(size_, kHugePage));
+  } else {
+    ::operator delete(data_);
+  }
+}
+
+void* Arena::AllocateBytes(size_t bytes) {
+  if (bytes == 0) return nullptr;
+  bytes = RoundUp(bytes, kAlignment);
+  const std::scoped_lock lock(mutex_);
+  if (blocks_.empty() || blocks_.back().size() - used_ < bytes) {
+    const size_t next = blocks_.empty() ? kFirstArenaBlock : std::min(4 * blocks_.back().size(), kLargestArenaBlock);
+    blocks_.emplace_back(std::max(bytes, next));
+    used_ = 0;
+  }
+  return static_cast<char*>(blocks_.back().data()) + std::exchange(used_, used_ + bytes);
+}
+
+std::string_view Arena::Copy(std::string_view text) {
+  if (text.empty()) return "";
+  const std::span<char> copy = Allocate<char>(text.size());
+  std::copy(text.begin(), text.end(), copy.begin());
+  return {copy.data(), copy.size()};
+}
+
+}  // namespace assay

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+// Quantities as people read them. Programs get exact values from JSON and CSV.
+namespace assay {
+
+std::string FormatCount(__int128_t count);  // "1,234,567"
+std::string FormatDuration(__int128_t ns);  // "12.3 ms"
+std::string FormatBytes(uint64_t bytes);    // "4.56 MB"
+
+// "1 slice", "2 slices". The plural is the singular and an "s" unless given.
+std::string Counted(uint64_t count, std::string_view singular, std::string_view plural = {});
+
+}  // namespace assay

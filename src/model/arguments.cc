@@ -1,0 +1,178 @@
+#include "model/arguments.h"
+
+#include <absl/container/flat_hash_map.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <functional>
+#include <mutex>
+#include <utility>
+
+#include "assay/error.h"
+
+namespace assay {
+namespace {
+
+constexpr size_t kSetsPerTask = 4096;
+
+// Decodes sets on one worker.
+class SetDecoder final : public ArgSink {
+ public:
+  SetDecoder(ArgDecoder decoder, DecodedArguments& decoded) : decoder_(decoder), decoded_(decoded) {}
+
+  // The rows are kept in `scratch`. First rows are counted from the first of them.
+  std::span<const Arg> Decode(const Column<EncodedArgSet>& sets, RowRange range, Arena& scratch) {
+    rows_.clear();
+    for (size_t set = range.first; set < range.last; ++set) {
+      set_ = ArgSetId::At(set);
+      decoded_.first_row[set] = static_cast<uint32_t>(rows_.size());
+      for (const std::string_view* part : {sets[set].first, sets[set].second}) {
+        if (part == nullptr) continue;
+        encoded_ = *part;
+        decoder_(encoded_, *this);
+      }
+    }
+    for (const Arg& row : rows_) {
+      if (row.key.index >= types_by_key_.size()) types_by_key_.resize(row.key.index + size_t{1});
+      types_by_key_[row.key.index] |= static_cast<uint8_t>(1U << static_cast<unsigned>(row.type));
+    }
+    const std::span<Arg> kept = scratch.Allocate<Arg>(rows_.size());
+    std::copy(rows_.begin(), rows_.end(), kept.begin());
+    return kept;
+  }
+
+  void MergeTypes() const {
+    std::transform(types_by_key_.begin(), types_by_key_.end(), decoded_.types_by_key.begin(),
+                   decoded_.types_by_key.begin(), std::bit_or<>());
+  }
+
+  void AddNull(std::string_view key) override { Row(key, ArgType::kNull); }
+  void AddBool(std::string_view key, bool value) override { Row(key, ArgType::kBool).bits = value ? 1 : 0; }
+
+  void AddNumber(std::string_view key, Number value) override {
+    const ArgType integer = value.kind == Number::Kind::kSigned ? ArgType::kSigned : ArgType::kUnsigned;
+    Row(key, value.kind == Number::Kind::kReal ? ArgType::kReal : integer).bits = value.bits;
+  }
+
+  void AddText(std::string_view key, std::string_view text) override {
+    const std::less_equal<> not_after;
+    const bool is_encoded = not_after(encoded_.begin(), text.begin()) && not_after(text.end(), encoded_.end());
+    Arg& row = Row(key, ArgType::kText);
+    row.text_data = (is_encoded ? text : decoded_.text.Copy(text)).data();
+    row.text_size = static_cast<uint32_t>(text.size());
+  }
+
+ private:
+  struct KeyState {
+    StringId id;
+    ArgSetId last_set;
+    size_t last_row = 0;
+  };
+
+  // A key that the set already has gives its row again.
+  Arg& Row(std::string_view key, ArgType type) {
+    auto entry = keys_.find(key);
+    if (entry == keys_.end()) entry = keys_.emplace(key_text_.Copy(key), KeyState{decoded_.keys.Intern(key)}).first;
+    KeyState& state = entry->second;
+    if (state.last_set != set_) {
+      state.last_set = set_;
+      state.last_row = rows_.size();
+      rows_.emplace_back();
+    }
+    return rows_[state.last_row] = {.key = state.id, .set = set_, .type = type};
+  }
+
+  ArgDecoder decoder_;
+  DecodedArguments& decoded_;
+  Arena key_text_;
+  absl::flat_hash_map<std::string_view, KeyState> keys_;
+  std::vector<uint8_t> types_by_key_;
+  std::vector<Arg> rows_;
+  ArgSetId set_;
+  std::string_view encoded_;
+};
+
+void DecodeAll(const Column<EncodedArgSet>& sets, ArgDecoder decoder, const Workers& workers, DecodedArguments& out) {
+  const size_t tasks = (sets.size() + kSetsPerTask - 1) / kSetsPerTask;
+  const auto sets_of = [&](size_t task) {
+    return RowRange{task * kSetsPerTask, std::min((task + 1) * kSetsPerTask, sets.size())};
+  };
+  out.first_row = Column<uint32_t>(sets.size() + 1);
+
+  Arena scratch;
+  std::vector<std::unique_ptr<SetDecoder>> decoders(workers.size());
+  for (auto& each : decoders) each = std::make_unique<SetDecoder>(decoder, out);
+  std::vector<std::span<const Arg>> pieces(tasks);
+  workers.ForEach(tasks, [&](size_t task, size_t worker) {
+    pieces[task] = decoders[worker]->Decode(sets, sets_of(task), scratch);
+  });
+  out.types_by_key.resize(out.keys.string_count());
+  for (const auto& each : decoders) each->MergeTypes();
+
+  std::vector<size_t> starts = {0};
+  for (const std::span<const Arg> piece : pieces) starts.push_back(starts.back() + piece.size());
+  if (starts.back() > kMostRows) throw Error(fmt::format("the trace has over {} arguments, the limit", kMostRows));
+  out.rows = Column<Arg>(starts.back());
+  out.first_row[sets.size()] = static_cast<uint32_t>(starts.back());
+  workers.ForEach(tasks, [&](size_t task, size_t /*worker*/) {
+    std::copy(pieces[task].begin(), pieces[task].end(), out.rows.begin() + starts[task]);
+    const RowRange range = sets_of(task);
+    for (size_t set = range.first; set < range.last; ++set) out.first_row[set] += static_cast<uint32_t>(starts[task]);
+  });
+}
+
+}  // namespace
+
+std::optional<Number> Arg::number() const {
+  if (type == ArgType::kNull || type == ArgType::kText) return std::nullopt;
+  if (type == ArgType::kReal) return Number{Number::Kind::kReal, bits};
+  return Number{type == ArgType::kUnsigned ? Number::Kind::kUnsigned : Number::Kind::kSigned, bits};
+}
+
+std::optional<std::string_view> Arg::text() const {
+  return type == ArgType::kText ? std::optional(std::string_view(text_data, text_size)) : std::nullopt;
+}
+
+std::span<const Arg> DecodedArguments::Of(ArgSetId set) const {
+  if (set.index >= first_row.size() - 1) return {};
+  return {rows.begin() + first_row[set.index], rows.begin() + first_row[set.index + 1]};
+}
+
+const Arg* DecodedArguments::Find(ArgSetId set, StringId key) const {
+  for (const Arg& arg : Of(set)) {
+    if (arg.key == key) return &arg;
+  }
+  return nullptr;
+}
+
+struct Arguments::State {
+  std::unique_ptr<Arena> storage;
+  Column<EncodedArgSet> sets;
+  ArgDecoder decoder = nullptr;
+  std::mutex mutex;
+  std::unique_ptr<DecodedArguments> decoded;
+};
+
+Arguments::Arguments() : state_(std::make_unique<State>()) {}
+
+Arguments::Arguments(std::unique_ptr<Arena> storage, Column<EncodedArgSet> sets, ArgDecoder decoder) : Arguments() {
+  state_->storage = std::move(storage);
+  state_->sets = std::move(sets);
+  state_->decoder = decoder;
+}
+
+Arguments::Arguments(Arguments&&) noexcept = default;
+Arguments& Arguments::operator=(Arguments&&) noexcept = default;
+Arguments::~Arguments() = default;
+
+const DecodedArguments& Arguments::Decode(const Workers& workers) const {
+  const std::scoped_lock lock(state_->mutex);
+  if (!state_->decoded) {
+    auto decoded = std::make_unique<DecodedArguments>();
+    DecodeAll(state_->sets, state_->decoder, workers, *decoded);
+    state_->decoded = std::move(decoded);
+  }
+  return *state_->decoded;
+}
+
+}  // namespace assay

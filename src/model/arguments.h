@@ -1,0 +1,85 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "base/decimal.h"
+#include "base/memory.h"
+#include "base/workers.h"
+#include "model/dictionary.h"
+#include "model/ids.h"
+
+namespace assay {
+
+enum class ArgType : uint8_t { kNull, kBool, kSigned, kUnsigned, kReal, kText };
+
+// One flattened argument, such as "args.data.frames[0].url".
+struct Arg {
+  StringId key;
+  ArgSetId set;
+  uint32_t text_size;
+  ArgType type;
+  union {
+    uint64_t bits;
+    const char* text_data;
+  };
+
+  std::optional<Number> number() const;
+  std::optional<std::string_view> text() const;
+};
+static_assert(sizeof(Arg) == 24);
+
+// What an importer's decoder reports to.
+class ArgSink {
+ public:
+  virtual ~ArgSink() = default;
+  virtual void AddNull(std::string_view key) = 0;
+  virtual void AddBool(std::string_view key, bool value) = 0;
+  virtual void AddNumber(std::string_view key, Number value) = 0;
+  // Copies the text, unless it is a part of the encoded arguments.
+  virtual void AddText(std::string_view key, std::string_view text) = 0;
+};
+
+using ArgDecoder = void (*)(std::string_view encoded, ArgSink& sink);
+
+// The arguments of a begin and of its end, as the input had them. Where both have a key, the second wins.
+struct EncodedArgSet {
+  const std::string_view* first;
+  const std::string_view* second;
+};
+
+struct DecodedArguments {
+  // Rows are in order of set.
+  std::span<const Arg> Of(ArgSetId set) const;
+  const Arg* Find(ArgSetId set, StringId key) const;
+
+  Dictionary keys;
+  std::vector<uint8_t> types_by_key;  // One bit for each ArgType that the key has anywhere.
+  Column<Arg> rows;
+  Column<uint32_t> first_row;  // For each set, and one more.
+  Arena text;
+};
+
+// Arguments are most of a trace's bytes and most commands never look at them, so they stay encoded until one does.
+class Arguments {
+ public:
+  Arguments();
+  Arguments(std::unique_ptr<Arena> storage, Column<EncodedArgSet> sets, ArgDecoder decoder);
+  Arguments(Arguments&& other) noexcept;
+  Arguments& operator=(Arguments&& other) noexcept;
+  ~Arguments();
+
+  // The first call does the work. Thread-safe.
+  const DecodedArguments& Decode(const Workers& workers) const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace assay

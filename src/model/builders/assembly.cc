@@ -1,0 +1,218 @@
+#include "model/builders/assembly.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+#include <utility>
+
+#include "assay/error.h"
+#include "base/run_sort.h"
+#include "model/builders/flows.h"
+#include "model/builders/timeline_rows.h"
+
+namespace assay {
+namespace {
+
+class Assembler {
+ public:
+  Assembler(const RunsByTimeline& events, const Workers& workers, Trace& trace, DetailSources& details)
+      : events_(events), workers_(workers), trace_(trace), details_(details), outcomes_(workers.size()) {}
+
+  void Assemble(const AssemblyOptions& options) {
+    AllocateRows();
+    const std::vector<uint32_t> order = LargestFirst();
+    workers_.ForEach(order.size(), [&](size_t task, size_t worker) {
+      const TimelineId id = {order[task]};
+      if (trace_.timelines[id.index].kind == TimelineKind::kCounter) {
+        BuildCounter(id, outcomes_[worker]);
+      } else {
+        BuildSlices(id, outcomes_[worker]);
+      }
+    });
+    for (Outcome& outcome : outcomes_) {
+      trace_.ledger.Take(outcome.ledger);
+      trace_.bounds.Include(outcome.bounds);
+      if (outcome.has_zeros && !options.zero_is_unknown) trace_.bounds.Include({0, 0});
+    }
+    ExtendOpenSlices();
+    NumberTracks();
+    CollectSteps();
+    CollectFlows();
+  }
+
+ private:
+  // What one worker has found, and its scratch space. On cache lines of its own.
+  struct alignas(128) Outcome {
+    Ledger ledger;
+    TimeBounds bounds;
+    bool has_zeros = false;
+    std::vector<SliceId> open;
+    std::vector<PairedStep> steps;
+    Column<uint64_t> origins;
+    Column<uint64_t> end_origins;
+  };
+
+  void AllocateRows() {
+    size_t slices = 0;
+    size_t counters = 0;
+    flow_bounds_ = {0};
+    for (size_t index = 0; index < trace_.timelines.size(); ++index) {
+      size_t rows = 0;
+      size_t flows = 0;
+      for (const Run& run : events_.Of(index)) {
+        rows += run.spans.size() + run.begins + run.counters.size();
+        flows += run.flows.size();
+      }
+      Timeline& timeline = trace_.timelines[index];
+      size_t& used = timeline.kind == TimelineKind::kCounter ? counters : slices;
+      timeline.rows = {used, used + rows};
+      used += rows;
+      flow_bounds_.push_back(flow_bounds_.back() + flows);
+    }
+    if (slices + counters + flow_bounds_.back() > kMostRows) {
+      throw Error(fmt::format("the trace has over {} events, the limit", kMostRows));
+    }
+    trace_.slices = {Column<int64_t>(slices), Column<int64_t>(slices), Column<int64_t>(slices), Column<LabelId>(slices),
+                     Column<SliceId>(slices), Column<TrackId>(slices), Column<uint32_t>(slices)};
+    trace_.counters = Column<CounterValue>(counters);
+    flow_points_ = Column<BoundFlowPoint>(flow_bounds_.back());
+    if (trace_.has_details) {
+      trace_.slice_details.byte_offset = Column<uint64_t>(slices);
+      details_.slice_ends = Column<uint64_t>(slices);
+    }
+  }
+
+  // A long timeline that started last would leave the other workers idle.
+  std::vector<uint32_t> LargestFirst() const {
+    std::vector<uint32_t> order(trace_.timelines.size());
+    std::iota(order.begin(), order.end(), 0);
+    RunSort<uint32_t>(order, [&](uint32_t a, uint32_t b) {
+      return std::bit_width(trace_.timelines[a].rows.size() / 64) >
+             std::bit_width(trace_.timelines[b].rows.size() / 64);
+    });
+    return order;
+  }
+
+  void BuildCounter(TimelineId id, Outcome& outcome) {
+    const RowRange range = trace_.timelines[id.index].rows;
+    const std::span<CounterValue> values(trace_.counters.begin() + range.first, range.size());
+    auto next = values.begin();
+    for (const Run& run : events_.Of(id.index)) {
+      for (const CounterPoint& point : run.counters) *next++ = {point.ts, point.value, {id.index}};
+    }
+    RunSort(values, [](const CounterValue& a, const CounterValue& b) { return a.ts < b.ts; });
+    if (!values.empty()) outcome.bounds.Include({values.front().ts, values.back().ts});
+  }
+
+  void BuildSlices(TimelineId id, Outcome& outcome) {
+    Timeline& timeline = trace_.timelines[id.index];
+    const std::span<const Run> runs = events_.Of(id.index);
+    const std::span<BoundFlowPoint> flow_points(flow_points_.begin() + flow_bounds_[id.index],
+                                                flow_points_.begin() + flow_bounds_[id.index + 1]);
+    const auto origins = [&](Column<uint64_t>& lasting, Column<uint64_t>& scratch) {
+      if (trace_.has_details) return std::span(lasting.begin() + timeline.rows.first, timeline.rows.size());
+      if (scratch.size() < timeline.rows.size()) scratch = Column<uint64_t>(timeline.rows.size());
+      return std::span(scratch.begin(), timeline.rows.size());
+    };
+    TimelineRows rows = {trace_, id, trace_.slices, outcome.ledger,
+                         origins(trace_.slice_details.byte_offset, outcome.origins)};
+    const bool has_marks = std::any_of(runs.begin(), runs.end(), [](const auto& run) { return !run.marks.empty(); });
+    if (trace_.has_details || (has_marks && !flow_points.empty())) {
+      rows.end_origins = origins(details_.slice_ends, outcome.end_origins);
+    }
+
+    std::vector<PairedStep> steps = PairSlices(runs, rows);
+    const Nesting nesting = NestSlices(rows);
+    BindFlowPoints(runs, rows, flow_points);
+
+    if (!steps.empty()) {
+      const auto slices_by_origin = rows.SlicesByOrigin();
+      for (PairedStep& paired : steps) paired.step.slice = slices_by_origin.at(paired.begin_origin);
+      outcome.steps.insert(outcome.steps.end(), steps.begin(), steps.end());
+    }
+    timeline.tracks = nesting.tracks;
+    if (timeline.kind == TimelineKind::kAsync && timeline.rows.size() > 0) {
+      timeline.name = trace_.SliceName(timeline.rows.first);
+    }
+    outcome.bounds.Include(nesting.bounds);
+    outcome.has_zeros |= nesting.has_zeros;
+    outcome.open.insert(outcome.open.end(), nesting.open.begin(), nesting.open.end());
+  }
+
+  // An open slice runs to the end of the trace, and so does its parent. With an open child, that leaves the parent
+  // only the time before the child.
+  void ExtendOpenSlices() {
+    Slices& slices = trace_.slices;
+    for (const Outcome& outcome : outcomes_) {
+      absl::flat_hash_map<SliceId, int64_t> open_child_start;
+      for (const SliceId slice : outcome.open) open_child_start[slices.parent[slice.index]] = slices.ts[slice.index];
+      for (const SliceId slice : outcome.open) {
+        const int64_t until = open_child_start.try_emplace(slice, trace_.bounds.end).first->second;
+        const __int128_t self = __int128_t{until} - slices.ts[slice.index] + slices.self_dur[slice.index];
+        slices.self_dur[slice.index] = static_cast<int64_t>(std::min<__int128_t>(self, kEndOfTime));
+      }
+    }
+  }
+
+  void NumberTracks() {
+    for (size_t index = 0; index < trace_.timelines.size(); ++index)
+      trace_.tracks.push_back({TimelineId::At(index), 0});
+    for (uint32_t index = 0; index < trace_.timelines.size(); ++index) {
+      const Timeline& timeline = trace_.timelines[index];
+      if (timeline.tracks == 1) continue;
+      const size_t second_track = trace_.tracks.size();
+      for (uint32_t lane = 1; lane < timeline.tracks; ++lane) trace_.tracks.push_back({{index}, lane});
+      for (size_t row = timeline.rows.first; row < timeline.rows.last; ++row) {
+        const uint32_t lane = trace_.slices.track[row].index - index;
+        if (lane > 0) trace_.slices.track[row] = TrackId::At(second_track + lane - 1);
+      }
+    }
+  }
+
+  void CollectSteps() {
+    std::vector<PairedStep> steps;
+    for (const Outcome& outcome : outcomes_) steps.insert(steps.end(), outcome.steps.begin(), outcome.steps.end());
+    RunSort<PairedStep>(steps, [](const PairedStep& a, const PairedStep& b) { return a.step.slice < b.step.slice; });
+    for (const PairedStep& paired : steps) {
+      trace_.steps.push_back(paired.step);
+      if (trace_.has_details) details_.steps.push_back({paired.origin, kNoOrigin});
+    }
+  }
+
+  void CollectFlows() {
+    LinkFlowPoints(flow_points_, trace_.dictionary, workers_, trace_.ledger.findings);
+    const auto is_linked = [](const BoundFlowPoint& point) { return static_cast<bool>(point.source); };
+    trace_.flows =
+        Column<Flow>(static_cast<size_t>(std::count_if(flow_points_.begin(), flow_points_.end(), is_linked)));
+    // A point that is part of a slice's record has no arguments of its own.
+    const auto own_record = [](const BoundFlowPoint& point) {
+      return point.binding == FlowPoint::Binding::kOwnSlice ? kNoOrigin : point.origin;
+    };
+    Flow* next = trace_.flows.begin();
+    for (const BoundFlowPoint& point : flow_points_) {
+      if (!is_linked(point)) continue;
+      const BoundFlowPoint& source = flow_points_[point.source.index];
+      *next++ = {.from = source.slice, .to = point.slice, .label = point.label};
+      if (trace_.has_details) details_.flows.push_back({own_record(source), own_record(point)});
+    }
+  }
+
+  const RunsByTimeline& events_;
+  const Workers& workers_;
+  Trace& trace_;
+  DetailSources& details_;
+  std::vector<Outcome> outcomes_;
+  std::vector<size_t> flow_bounds_;  // Into the points: for each timeline, and one more.
+  Column<BoundFlowPoint> flow_points_;
+};
+
+}  // namespace
+
+void AssembleTimelines(const RunsByTimeline& events, const AssemblyOptions& options, const Workers& workers,
+                       Trace& trace, DetailSources& details) {
+  Assembler(events, workers, trace, details).Assemble(options);
+}
+
+}  // namespace assay

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "base/memory.h"
+#include "model/builders/events.h"
+
+namespace assay {
+
+// Where sealed batches keep their contents.
+struct BatchStorage {
+  Arena* events;
+  Arena* details;  // Null unless details are wanted.
+};
+
+// Collects the events of one stretch of the input, on one thread. Its buffers are reused from stretch to stretch and
+// stay in the cache; sealing writes each event to fresh memory once, grouped by timeline.
+class EventBatch {
+ public:
+  // A timeline, as this batch numbers them. Valid until the batch is sealed.
+  using Slot = uint32_t;
+
+  explicit EventBatch(BatchStorage storage) : storage_(storage) {}
+
+  // The stretch starts at this offset of the input, and is shorter than 4 GiB.
+  void Start(uint64_t offset) { offset_ = offset; }
+  uint32_t PlaceOf(uint64_t origin) const { return static_cast<uint32_t>(origin - offset_); }
+
+  Slot Timeline(const TimelineKey& key, Identifier owner);
+
+  void Add(Slot slot, const Span& span) { spans_.Add(slot, span); }
+  void Add(Slot slot, const Mark& mark) { marks_.Add(slot, mark); }
+  void Add(Slot slot, const FlowPoint& point) { flows_.Add(slot, point); }
+  void Add(Slot slot, const CounterPoint& point) { counters_.Add(slot, point); }
+
+  bool wants_details() const { return storage_.details != nullptr; }
+  // At most one for a record, in the order of the input. The arguments must stay valid until the batch is sealed.
+  void Add(const RecordDetail& detail) { details_.push_back(detail); }
+
+  Ledger& ledger() { return ledger_; }
+
+  // Leaves this batch empty.
+  SealedBatch Seal();
+
+ private:
+  template <class Event>
+  class Pending {
+   public:
+    void Add(Slot slot, const Event& event) { items_.push_back({event, slot}); }
+    void GroupInto(std::vector<SealedBatch::Entry>& entries, std::span<const Event> Run::*member, Arena& arena);
+
+   private:
+    struct Item {
+      Event event;
+      Slot slot;
+    };
+    std::vector<Item> items_;
+  };
+
+  std::span<const RecordDetail> SealDetails();
+
+  BatchStorage storage_;
+  uint64_t offset_ = 0;
+  absl::flat_hash_map<TimelineKey, Slot> slots_;
+  std::vector<SealedBatch::Entry> entries_;
+  Pending<Span> spans_;
+  Pending<Mark> marks_;
+  Pending<FlowPoint> flows_;
+  Pending<CounterPoint> counters_;
+  std::vector<RecordDetail> details_;
+  Ledger ledger_;
+};
+
+}  // namespace assay

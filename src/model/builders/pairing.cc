@@ -1,0 +1,195 @@
+#include <absl/container/flat_hash_map.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <tuple>
+
+#include "base/run_sort.h"
+#include "base/text.h"
+#include "model/builders/timeline_rows.h"
+
+namespace assay {
+namespace {
+
+// Matches ends with begins, in order of time. On a thread an end closes the newest open begin. In an async operation
+// it closes the newest of its own name, or the newest of all if it has no name.
+class Pairer {
+ public:
+  explicit Pairer(TimelineRows& rows)
+      : rows_(rows),
+        slices_(rows.slices),
+        first_row_(rows.range().first),
+        next_row_(first_row_),
+        by_name_(rows.timeline().kind == TimelineKind::kAsync) {}
+
+  void Add(const Mark& mark, uint64_t origin) {
+    const LabelId label = {mark.label};
+    bool imported = true;
+    if (mark.kind == Mark::kBegin) {
+      Begin(mark.ts, label, origin);
+    } else if (mark.kind == Mark::kEnd) {
+      imported = End(mark.ts, label, origin);
+    } else {
+      imported = Step(mark, origin);
+    }
+    ++(imported ? rows_.ledger.records.imported : rows_.ledger.records.rejected);
+  }
+
+  size_t AddRow(int64_t ts, int64_t dur, LabelId label, uint64_t origin) {
+    slices_.ts[next_row_] = ts;
+    slices_.dur[next_row_] = dur;
+    slices_.label[next_row_] = label;
+    rows_.origins[next_row_ - first_row_] = origin;
+    if (!rows_.end_origins.empty()) rows_.end_origins[next_row_ - first_row_] = kNoOrigin;
+    return next_row_++;
+  }
+
+  std::vector<PairedStep> TakeSteps() { return std::move(steps_); }
+
+ private:
+  struct Open {
+    SliceId slice;       // Empty once it has been closed from under a newer one.
+    uint32_t same_name;  // The position, from 1, of the next older begin of this name; or 0.
+  };
+
+  StringId NameOf(LabelId label) const { return rows_.trace.dictionary[label].name; }
+  bool IsNamed(LabelId label) const { return !rows_.trace.dictionary[NameOf(label)].empty(); }
+
+  void Begin(int64_t ts, LabelId label, uint64_t origin) {
+    const SliceId slice = SliceId::At(AddRow(ts, kOpenDuration, label, origin));
+    const auto position = static_cast<uint32_t>(open_.size() + 1);
+    open_.push_back({slice, by_name_ ? std::exchange(newest_by_name_[NameOf(label)], position) : 0});
+  }
+
+  bool End(int64_t ts, LabelId label, uint64_t origin) {
+    const size_t position = by_name_ && IsNamed(label) ? newest_by_name_[NameOf(label)] : open_.size();
+    if (position == 0) return Reject(Code::kEndWithoutBegin, ts, label, origin);
+    Open& open = open_[position - 1];
+    const size_t row = open.slice.index;
+    int64_t dur = 0;
+    if (__builtin_sub_overflow(ts, slices_.ts[row], &dur)) return Reject(Code::kBadDuration, ts, label, origin);
+
+    const LabelId begun = slices_.label[row];
+    if (begun != label && NameOf(begun) != NameOf(label) && IsNamed(label)) {
+      rows_.ledger.findings.Add(Code::kEndNameMismatch, {origin, ts}, [&] {
+        return fmt::format("{} closes {}", Excerpt(rows_.trace.dictionary[NameOf(label)]), rows_.Describe(begun));
+      });
+    }
+    slices_.dur[row] = dur;
+    if (!rows_.end_origins.empty()) rows_.end_origins[row - first_row_] = origin;
+    if (by_name_) newest_by_name_[NameOf(begun)] = open.same_name;
+    open.slice = {};
+    while (!open_.empty() && !open_.back().slice) open_.pop_back();
+    return true;
+  }
+
+  bool Step(const Mark& mark, uint64_t origin) {
+    if (open_.empty()) return Reject(Code::kStepWithoutBegin, mark.ts, {mark.label}, origin);
+    steps_.push_back({.begin_origin = rows_.origins[open_.back().slice.index - first_row_],
+                      .origin = origin,
+                      .step = {.ts = mark.ts, .label = {mark.label}, .is_past = mark.kind == Mark::kStepPast}});
+    return true;
+  }
+
+  bool Reject(Code code, int64_t ts, LabelId label, uint64_t origin) {
+    rows_.ledger.findings.Add(code, {origin, ts}, [&] { return rows_.Describe(label); });
+    return false;
+  }
+
+  TimelineRows& rows_;
+  Slices& slices_;
+  size_t first_row_;
+  size_t next_row_;
+  bool by_name_;
+  std::vector<Open> open_;
+  absl::flat_hash_map<StringId, uint32_t> newest_by_name_;
+  std::vector<PairedStep> steps_;
+};
+
+bool MarksAreInOrder(std::span<const Run> runs) {
+  int64_t latest = kUnknownTime;
+  for (const Run& run : runs) {
+    for (const Mark& mark : run.marks) {
+      if (mark.ts < latest) return false;
+      latest = mark.ts;
+    }
+  }
+  return true;
+}
+
+// The sort is stable: only the order of the input tells an empty slice from one that ends as the next begins.
+void PairMarks(std::span<const Run> runs, Pairer& pairer) {
+  if (MarksAreInOrder(runs)) {
+    for (const Run& run : runs) {
+      for (const Mark& mark : run.marks) pairer.Add(mark, run.offset + mark.place);
+    }
+    return;
+  }
+  struct Located {
+    Mark mark;
+    uint64_t origin;
+  };
+  size_t count = 0;
+  for (const Run& run : runs) count += run.marks.size();
+  Column<Located> marks(count);
+  Located* out = marks.begin();
+  for (const Run& run : runs) {
+    for (const Mark& mark : run.marks) *out++ = {mark, run.offset + mark.place};
+  }
+  RunSort<Located>(marks, [](const Located& a, const Located& b) { return a.mark.ts < b.mark.ts; });
+  for (const Located& each : marks) pairer.Add(each.mark, each.origin);
+}
+
+struct Row {
+  int64_t ts;
+  int64_t dur;
+  uint64_t origin;
+  LabelId label;
+  uint32_t unsorted_index;
+};
+
+// Earlier first, then longer first, then in the order of the input. As unsigned, an open duration is the longest.
+bool Precedes(const Row& a, const Row& b) {
+  if (a.ts != b.ts) return a.ts < b.ts;
+  return a.dur != b.dur ? static_cast<uint64_t>(a.dur) > static_cast<uint64_t>(b.dur) : a.origin < b.origin;
+}
+
+void SortRows(TimelineRows& rows) {
+  Slices& slices = rows.slices;
+  const RowRange range = rows.range();
+  const auto read = [&](size_t index) {
+    const size_t row = range.first + index;
+    return Row{slices.ts[row], slices.dur[row], rows.origins[index], slices.label[row], static_cast<uint32_t>(index)};
+  };
+  size_t in_order = 1;
+  while (in_order < range.size() && !Precedes(read(in_order), read(in_order - 1))) ++in_order;
+  if (in_order >= range.size()) return;
+
+  Column<Row> sorted(range.size());
+  for (size_t index = 0; index < range.size(); ++index) sorted[index] = read(index);
+  RunSort<Row>(sorted, [](const Row& a, const Row& b) { return Precedes(a, b); });
+
+  const std::vector<uint64_t> end_origins(rows.end_origins.begin(), rows.end_origins.end());
+  for (size_t index = 0; index < range.size(); ++index) {
+    const Row& row = sorted[index];
+    slices.ts[range.first + index] = row.ts;
+    slices.dur[range.first + index] = row.dur;
+    slices.label[range.first + index] = row.label;
+    rows.origins[index] = row.origin;
+    if (!end_origins.empty()) rows.end_origins[index] = end_origins[row.unsorted_index];
+  }
+}
+
+}  // namespace
+
+std::vector<PairedStep> PairSlices(std::span<const Run> runs, TimelineRows& rows) {
+  Pairer pairer(rows);
+  PairMarks(runs, pairer);
+  for (const Run& run : runs) {
+    for (const Span& span : run.spans) pairer.AddRow(span.ts, span.dur, span.label, run.offset + span.place);
+  }
+  SortRows(rows);
+  return pairer.TakeSteps();
+}
+
+}  // namespace assay

@@ -1,0 +1,101 @@
+#include "model/builders/trace_builder.h"
+
+#include <fmt/core.h>
+
+#include <numeric>
+
+#include "base/run_sort.h"
+#include "model/slice_cursor.h"
+
+namespace assay {
+
+TraceBuilder::TraceBuilder(const Workers& workers, bool details) : workers_(workers) {
+  trace_.has_details = details;
+  if (details) details_.storage = std::make_unique<Arena>();
+}
+
+ProcessId TraceBuilder::ProcessFor(Identifier pid) {
+  const auto [entry, added] = processes_.try_emplace(pid, ProcessId::At(trace_.processes.size()));
+  if (added) trace_.processes.push_back({.pid = pid});
+  return entry->second;
+}
+
+ThreadId TraceBuilder::ThreadFor(Identifier pid, Identifier tid) {
+  const auto [entry, added] = threads_.try_emplace({pid, tid}, ThreadId::At(trace_.threads.size()));
+  if (added) trace_.threads.push_back({.tid = tid, .process = ProcessFor(pid)});
+  return entry->second;
+}
+
+TimelineId TraceBuilder::TimelineFor(const SealedBatch::Entry& entry) {
+  const TimelineKey& key = entry.key;
+  const auto [known, added] = timelines_.try_emplace(key, TimelineId::At(trace_.timelines.size()));
+  if (added) {
+    trace_.timelines.push_back({
+        .kind = key.kind,
+        .process = key.kind == TimelineKind::kGlobal ? ProcessId{} : ProcessFor(entry.owner),
+        .thread = key.kind == TimelineKind::kThread ? ThreadFor(key.process, key.id) : ThreadId{},
+    });
+  }
+  return known->second;
+}
+
+void TraceBuilder::Append(SealedBatch batch) {
+  for (const SealedBatch::Entry& entry : batch.entries) runs_.emplace_back(TimelineFor(entry), entry.run);
+  if (!batch.details.empty()) details_.batches.push_back(batch.details);
+  trace_.ledger.Take(batch.ledger);
+}
+
+RunsByTimeline TraceBuilder::GroupRuns() {
+  RunsByTimeline grouped = {std::vector<Run>(runs_.size()), std::vector<size_t>(trace_.timelines.size() + 1)};
+  for (const auto& [timeline, run] : runs_) ++grouped.bounds[timeline.index];
+  std::inclusive_scan(grouped.bounds.begin(), grouped.bounds.end(), grouped.bounds.begin());
+  for (; !runs_.empty(); runs_.pop_back())
+    grouped.runs[--grouped.bounds[runs_.back().first.index]] = runs_.back().second;
+  return grouped;
+}
+
+// As Perfetto names them: "memory id: 0x7 used".
+void TraceBuilder::NameCounters() {
+  Dictionary& dictionary = trace_.dictionary;
+  for (const auto& [key, timeline] : timelines_) {
+    if (key.kind != TimelineKind::kCounter) continue;
+    const auto [name, series] = dictionary[key.label];
+    std::string text(dictionary[name]);
+    if (key.id) text += " id: " + dictionary[key.id];
+    if (!dictionary[series].empty()) text += fmt::format("{}{}", text.empty() ? "" : " ", dictionary[series]);
+    trace_.timelines[timeline.index].name = dictionary.Intern(text);
+  }
+}
+
+void TraceBuilder::PlaceSamples() {
+  if (trace_.samples.empty()) return;
+  std::vector<SliceCursor> cursors(trace_.threads.size(), SliceCursor(trace_.slices, {}));
+  for (const Timeline& timeline : trace_.timelines) {
+    if (timeline.thread) cursors[timeline.thread.index] = SliceCursor(trace_.slices, timeline.rows);
+  }
+  RunSort<Sample>(trace_.samples, [](const Sample& a, const Sample& b) { return a.ts < b.ts; });
+  for (Sample& sample : trace_.samples) {
+    if (sample.thread && sample.ts != kUnknownTime) sample.slice = cursors[sample.thread.index].Running(sample.ts);
+  }
+}
+
+void TraceBuilder::CheckLedger() {
+  Ledger& ledger = trace_.ledger;
+  if (ledger.Balances()) return;
+  ledger.findings.Add(Code::kUnbalancedLedger, {}, [] { return "the parts of the ledger differ from its totals"; });
+}
+
+Trace TraceBuilder::Finish(const AssemblyOptions& options) && {
+  NameCounters();
+  for (const Sample& sample : trace_.samples) {
+    if (sample.ts != kUnknownTime) trace_.bounds.Include({sample.ts, sample.ts});
+  }
+  AssembleTimelines(GroupRuns(), options, workers_, trace_, details_);
+  events_.reset();
+  if (trace_.has_details) AttachDetails(std::move(details_), workers_, trace_);
+  PlaceSamples();
+  CheckLedger();
+  return std::move(trace_);
+}
+
+}  // namespace assay

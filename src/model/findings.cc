@@ -1,0 +1,89 @@
+#include "model/findings.h"
+
+#include <algorithm>
+#include <array>
+#include <limits>
+#include <utility>
+
+namespace assay {
+namespace {
+
+using enum Code;
+using enum Severity;
+
+constexpr auto kCodes = std::to_array<CodeInfo>({
+    {kUnbalancedLedger, "unbalanced_ledger", kError, "Assay's own accounts do not add up; please report this"},
+    {kCorruptCompression, "corrupt_compression", kError, "the compressed stream is damaged"},
+    {kTruncated, "truncated", kError, "the file is cut short"},
+    {kMalformed, "malformed", kError, "bytes that cannot be parsed"},
+    {kProducerLoss, "producer_loss", kError, "the producer says that it lost events"},
+    {kBadRecord, "bad_record", kError, "a record lacks what its kind needs"},
+    {kBadTimestamp, "bad_timestamp", kError, "a timestamp is missing, not a number or out of range"},
+    {kBadDuration, "bad_duration", kError, "a duration is negative, not a number or out of range"},
+    {kBadCounterValue, "bad_counter_value", kError, "a counter's value is not a number"},
+    {kBadSample, "bad_sample", kError, "a sample is unreadable or has lost its time"},
+    {kBadStack, "bad_stack", kError, "a stack has a missing frame or a cycle"},
+    {kLostTiming, "lost_timing", kError, "the producer wrote zeros for an event's times"},
+    {kEndWithoutBegin, "end_without_begin", kError, "an end has no begin"},
+    {kStepWithoutBegin, "step_without_begin", kError, "a step of an async slice has no begin"},
+    {kEndNameMismatch, "end_name_mismatch", kError, "an end names another slice than the one it closes"},
+    {kUnclosedSlice, "unclosed_slice", kError, "a slice never ends"},
+    {kProducerDiscarded, "producer_discarded", kWarning, "the producer left out records on purpose"},
+    {kCrossingSlices, "crossing_slices", kWarning, "a slice starts inside another and ends after it"},
+    {kFlowWithoutStart, "flow_without_start", kWarning, "a flow has no start"},
+    {kFlowWithoutEnd, "flow_without_end", kWarning, "a flow has no end"},
+    {kFlowWithoutSlice, "flow_without_slice", kWarning, "a flow event has no slice to attach to"},
+    {kMultipleDocuments, "multiple_documents", kWarning, "a further trace follows in the same file"},
+    {kUnclosedArray, "unclosed_array", kWarning, "the event array is never closed"},
+    {kLooseSyntax, "loose_syntax", kWarning, "a comma is missing or out of place"},
+    {kInvalidText, "invalid_text", kWarning, "text has raw control characters, or is not Unicode"},
+    {kInvalidEscape, "invalid_escape", kWarning, "a backslash starts no escape, and was kept as text"},
+    {kNonFiniteNumber, "non_finite_number", kWarning, "a bare inf or nan"},
+    {kOddArguments, "odd_arguments", kWarning, "an event's arguments are not an object"},
+});
+
+constexpr bool IsIndexedByCode() {
+  for (size_t index = 0; index < kCodes.size(); ++index) {
+    if (static_cast<size_t>(kCodes[index].code) != index) return false;
+  }
+  return true;
+}
+static_assert(IsIndexedByCode());
+
+uint64_t Rank(const Place& place) { return place.offset.value_or(std::numeric_limits<uint64_t>::max()); }
+
+}  // namespace
+
+std::span<const CodeInfo> AllCodes() { return kCodes; }
+
+const CodeInfo& Describe(Code code) { return kCodes.at(static_cast<size_t>(code)); }
+
+std::string_view SeverityName(Severity severity) { return severity == kError ? "error" : "warning"; }
+
+std::string Finding::Message() const { return std::string(Describe(code).meaning) + ": " + first.front().detail; }
+
+uint64_t Findings::Count(Code code) const {
+  for (const Finding& finding : findings_) {
+    if (finding.code == code) return finding.count;
+  }
+  return 0;
+}
+
+Finding& Findings::Entry(Code code) {
+  const auto at =
+      std::find_if(findings_.begin(), findings_.end(), [&](const Finding& each) { return each.code >= code; });
+  return at != findings_.end() && at->code == code ? *at : *findings_.insert(at, {.code = code});
+}
+
+bool Findings::WouldKeep(const Finding& finding, const Place& place) {
+  return finding.first.size() < kKept || Rank(place) < Rank(finding.first.back().place);
+}
+
+void Findings::Keep(Finding& finding, Occurrence occurrence) {
+  const auto later = std::find_if(finding.first.begin(), finding.first.end(),
+                                  [&](const Occurrence& each) { return Rank(each.place) > Rank(occurrence.place); });
+  finding.first.insert(later, std::move(occurrence));
+  if (finding.first.size() > kKept) finding.first.pop_back();
+}
+
+}  // namespace assay

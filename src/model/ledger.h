@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/findings.h"
+#include "model/ids.h"
+
+namespace assay {
+
+// Data that the producer dropped. What it does not say is left unknown.
+struct Loss {
+  std::optional<int64_t> from;
+  std::optional<int64_t> until;
+  std::optional<int32_t> cpu;
+  ProcessId process;
+  ThreadId thread;
+  std::string reason;
+  std::optional<uint64_t> records;
+  std::optional<uint64_t> bytes;
+};
+
+// The account of where the input went. Each figure is counted by the code that does the work, and never derived from
+// the others, so that the sums can be checked.
+struct Ledger {
+  struct Bytes {
+    uint64_t total = 0;
+    uint64_t decoded = 0;
+    uint64_t skipped = 0;  // Understood, but not modelled.
+    uint64_t damaged = 0;
+  };
+  struct Records {
+    uint64_t read = 0;
+    uint64_t imported = 0;
+    uint64_t skipped = 0;
+    uint64_t rejected = 0;
+  };
+  struct Skipped {
+    uint64_t records = 0;
+    uint64_t bytes = 0;
+  };
+
+  // Counts input that is understood but not modelled, in the totals and under its kind.
+  void Skip(std::string_view kind, Skipped amount);
+  // Adds `other` to this and empties it.
+  void Take(Ledger& other);
+
+  bool Balances() const;
+  // Unknown if any loss is of unknown size.
+  std::optional<uint64_t> LostRecords() const;
+
+  Bytes bytes;
+  Records records;
+  std::map<std::string, Skipped, std::less<>> skipped_by_kind;
+  Findings findings;
+  std::vector<Loss> losses;
+};
+
+}  // namespace assay

@@ -1,0 +1,172 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/decimal.h"
+#include "base/memory.h"
+#include "model/arguments.h"
+#include "model/dictionary.h"
+#include "model/ids.h"
+#include "model/ledger.h"
+#include "model/time.h"
+
+namespace assay {
+
+struct Process {
+  Identifier pid;
+  StringId name;
+  StringId labels;  // What tells it from others of its name, such as "GPU 0" or a page's title.
+  std::optional<int64_t> sort_index;
+};
+
+struct Thread {
+  Identifier tid;
+  ProcessId process;
+  StringId name;
+  std::optional<int64_t> sort_index;
+  // The producer made this thread up to show totals of work that other threads already hold.
+  bool is_summary = false;
+};
+
+enum class TimelineKind : uint8_t { kThread, kAsync, kProcess, kGlobal, kCounter };
+
+// All that happened in one place: on a thread, in an async operation, to a counter. Its rows are adjacent, and in
+// order of time. It has one track, with the same index, and further ones if its slices cross.
+struct Timeline {
+  TimelineKind kind;
+  ProcessId process;
+  ThreadId thread;
+  StringId name;
+  RowRange rows;  // Counter values for a counter, and otherwise slices.
+  uint32_t tracks = 1;
+};
+
+struct Track {
+  TimelineId timeline;
+  uint32_t lane;  // 0 for the timeline's first track.
+};
+
+// 40 bytes a slice. Within a timeline: earlier start first, then longer first, so a parent precedes its children.
+struct Slices {
+  Column<int64_t> ts;
+  Column<int64_t> dur;       // kOpenDuration if it never ends.
+  Column<int64_t> self_dur;  // Not covered by children. An open slice runs to the end of the trace.
+  Column<LabelId> label;
+  Column<SliceId> parent;
+  Column<TrackId> track;
+  Column<uint32_t> depth;
+
+  size_t size() const { return ts.size(); }
+  int64_t end(size_t row) const { return EndOf(ts[row], dur[row]); }
+};
+
+// Empty unless details were asked for.
+struct SliceDetails {
+  Column<uint64_t> byte_offset;
+  Column<int64_t> thread_ts;   // Or kUnknownTime.
+  Column<int64_t> thread_dur;  // Or kUnknownTime.
+  Column<ArgSetId> arguments;
+};
+
+// A named stage that an async slice enters, or that it has just passed.
+struct SliceStep {
+  SliceId slice;
+  int64_t ts;
+  LabelId label;
+  bool is_past;
+  ArgSetId arguments;
+};
+
+struct Flow {
+  SliceId from;
+  SliceId to;
+  LabelId label;
+  ArgSetId arguments;
+};
+
+struct CounterValue {
+  int64_t ts;
+  Number value;
+  TrackId track;
+};
+
+struct Mapping {
+  StringId name;
+};
+
+struct Frame {
+  StringId name;
+  MappingId mapping;
+  std::optional<int64_t> line;
+  bool is_inlined = false;
+};
+
+// A stack, as a frame and the stack of its caller. A parent precedes its children.
+struct Callsite {
+  CallsiteId parent;
+  FrameId frame;
+  uint32_t depth;
+};
+
+struct Sample {
+  int64_t ts = kUnknownTime;
+  int64_t weight = 1;
+  ThreadId thread;
+  std::optional<int32_t> cpu;
+  CallsiteId callsite;
+  StringId event;
+  SliceId slice;  // The innermost one of its thread.
+};
+
+struct MetadataEntry {
+  std::string name;
+  std::optional<std::string> text;
+  std::optional<int64_t> integer;
+};
+
+struct Trace {
+  struct Source {
+    std::string name;
+    std::string format;
+    std::string compression;
+    std::string producer;  // Empty if unknown.
+  };
+
+  Source source;
+  Ledger ledger;
+  Dictionary dictionary;
+  TimeBounds bounds;                       // Of slices, counter values and samples.
+  std::optional<int64_t> clock_offset_ns;  // The wall time, since 1970, of timestamp 0.
+  std::vector<MetadataEntry> metadata;
+
+  std::vector<Process> processes;
+  std::vector<Thread> threads;
+  std::vector<Timeline> timelines;
+  std::vector<Track> tracks;
+
+  Slices slices;
+  std::vector<SliceStep> steps;
+  Column<Flow> flows;
+  Column<CounterValue> counters;
+
+  std::vector<Mapping> mappings;
+  std::vector<Frame> frames;
+  std::vector<Callsite> callsites;
+  std::vector<Sample> samples;  // In order of time.
+
+  bool has_details = false;
+  SliceDetails slice_details;
+  Arguments arguments;
+
+  bool empty() const { return slices.size() == 0 && counters.empty() && samples.empty(); }
+  StringId SliceName(size_t row) const { return dictionary[slices.label[row]].name; }
+
+  // For people: "Renderer 7431", "CrRendererMain 259".
+  std::string Describe(ProcessId process) const;
+  std::string Describe(ThreadId thread) const;
+};
+
+}  // namespace assay
