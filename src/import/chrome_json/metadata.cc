@@ -1,0 +1,167 @@
+#include "import/chrome_json/metadata.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <string>
+#include <utility>
+
+#include "base/units.h"
+#include "import/json/flatten.h"
+
+namespace assay::chrome_json {
+namespace {
+
+constexpr std::string_view kKineto = "PyTorch (Kineto)";
+constexpr std::string_view kClang = "Clang";
+constexpr std::string_view kBazel = "Bazel";
+
+// Larger values are source files, source maps and the like.
+constexpr size_t kLargestKeptValue = size_t{256} << 10;
+
+class EntrySink final : public ArgSink {
+ public:
+  explicit EntrySink(std::vector<MetadataEntry>& entries) : entries_(entries) {}
+
+  void AddNull(std::string_view key) override { entries_.push_back({.name = std::string(key)}); }
+  void AddBool(std::string_view key, bool value) override { AddNumber(key, {Number::Kind::kSigned, value ? 1U : 0U}); }
+  void AddText(std::string_view key, std::string_view text) override {
+    entries_.push_back({.name = std::string(key), .text = std::string(text)});
+  }
+  void AddNumber(std::string_view key, Number value) override {
+    if (value.kind == Number::Kind::kSigned) {
+      entries_.push_back({.name = std::string(key), .integer = static_cast<int64_t>(value.bits)});
+    } else {
+      AddText(key, value.kind == Number::Kind::kReal ? fmt::to_string(value.AsDouble()) : fmt::to_string(value.bits));
+    }
+  }
+
+ private:
+  std::vector<MetadataEntry>& entries_;
+};
+
+void AddLoss(Loss loss, const Place& place, Ledger& ledger) {
+  ledger.findings.Add(Code::kProducerLoss, place, [&] { return loss.reason; });
+  ledger.losses.push_back(std::move(loss));
+}
+
+// "... Record counts: Out-of-range = 3829, Blocklisted runtime = 56517, ..., CUPTI stopped early? = 0"
+void ReadKinetoCounts(const std::string& line, uint64_t origin, Ledger& ledger) {
+  constexpr std::string_view kStart = "Record counts: ";
+  const size_t start = line.find(kStart);
+  if (start == std::string::npos) return;
+  std::string discarded;
+  for (std::string_view rest = std::string_view(line).substr(start + kStart.size()); !rest.empty();) {
+    const std::string_view item = rest.substr(0, rest.find(", "));
+    rest.remove_prefix(std::min(rest.size(), item.size() + 2));
+    const size_t equals = item.rfind(" = ");
+    if (equals == std::string_view::npos) continue;
+    const std::string_view what = item.substr(0, equals);
+    const int64_t count = ParseInteger(item.substr(equals + 3)).value_or(0);
+    if (count == 0) continue;
+    if (what.find("stopped early") != std::string_view::npos) {
+      AddLoss({.reason = "CUPTI stopped early, so later GPU events are missing"}, {.offset = origin}, ledger);
+    } else {
+      discarded += fmt::format("{}{} = {}", discarded.empty() ? "" : "; ", what, FormatCount(count));
+    }
+  }
+  if (!discarded.empty()) ledger.findings.Add(Code::kProducerDiscarded, {.offset = origin}, [&] { return discarded; });
+}
+
+}  // namespace
+
+bool Metadata::AddDocumentKey(std::string_view key, const JsonValue& value, uint64_t origin, Ledger& ledger) {
+  std::string& producer = builder_.trace().source.producer;
+  if (key == "systemTraceEvents") return value.size == 0;
+  if (key == "schemaVersion" || key == "deviceProperties") producer = kKineto;
+  if (key == "otherData" && !Member(value, "output_base").is_null()) producer = kBazel;
+  if (key == "baseTimeNanoseconds") SetClockOffset(value, 0);
+  if (key == "INFO")
+    ForEachElement(value, [&](const JsonValue& line) { ReadKinetoCounts(line.Text(), origin, ledger); });
+  if (key == "beginningOfTime") {
+    producer = kClang;
+    SetClockOffset(value, 3);
+  }
+  if (key == "viztracer_metadata") {
+    producer = "VizTracer";
+    SetClockOffset(Member(value, "baseTimeNanoseconds"), 0);
+    if (Member(value, "overflow").kind == JsonKind::kTrue) {
+      AddLoss({.reason = "VizTracer's buffer overflowed, and the oldest events were overwritten"}, {.offset = origin},
+              ledger);
+    }
+  }
+  if (value.size > kLargestKeptValue) return false;
+  AddEntries(key, value);
+  return true;
+}
+
+void Metadata::AddEvent(const Event& event) {
+  Trace& trace = builder_.trace();
+  const std::string name = event[Key::kName].Text();
+  const JsonValue& args = event[Key::kArgs];
+  const Identifier pid = Identify(event[Key::kPid], trace.dictionary);
+  const auto process = [&]() -> Process& {
+    const ProcessId id = builder_.ProcessFor(pid);
+    return trace.processes[id.index];
+  };
+  const auto thread = [&]() -> Thread& {
+    const ThreadId id = builder_.ThreadFor(pid, Identify(event[Key::kTid], trace.dictionary));
+    return trace.threads[id.index];
+  };
+  const auto text = [&](std::string_view key) { return InternText(Member(args, key), trace.dictionary); };
+  const std::optional<int64_t> sort_index = ParseInteger(Member(args, "sort_index").raw());
+
+  if (name == "process_name" && text("name")) {
+    process().name = text("name");
+  } else if (name == "process_labels" && text("labels")) {
+    process().labels = text("labels");
+  } else if (name == "thread_name" && text("name")) {
+    thread().name = text("name");
+  } else if (name == "process_sort_index" && sort_index) {
+    process().sort_index = sort_index;
+  } else if (name == "thread_sort_index" && sort_index) {
+    thread().sort_index = sort_index;
+  } else {
+    if (name == "trace_buffer_overflowed") AddOverflow(event);
+    AddEntries(pid ? fmt::format("process.{}.{}", trace.dictionary[pid], name) : name, args);
+  }
+}
+
+void Metadata::AddOverflow(const Event& event) {
+  Trace& trace = builder_.trace();
+  const ScaledDecimal ts = ParseMicroseconds(Member(event[Key::kArgs], "overflowed_at_ts"));
+  const std::optional<int64_t> from = ts.ok() ? std::optional(ts.value) : std::nullopt;
+  AddLoss({.from = from,
+           .process = builder_.ProcessFor(Identify(event[Key::kPid], trace.dictionary)),
+           .reason = "Chrome's trace buffer overflowed, and later events are missing"},
+          {event.origin, from}, trace.ledger);
+}
+
+void Metadata::AddEntries(std::string_view name, const JsonValue& value) {
+  EntrySink sink(builder_.trace().metadata);
+  if (value.is_null()) return sink.AddNull(name);
+  if (value.kind == JsonKind::kString) return sink.AddText(name, value.Text());
+  FlattenJson(name, value.raw(), sink);
+}
+
+void Metadata::SetClockOffset(const JsonValue& value, int power) {
+  const ScaledDecimal offset = ParseScaledDecimal(value.raw(), power);
+  std::optional<int64_t>& known = builder_.trace().clock_offset_ns;
+  if (offset.ok() && !known) known = offset.value;
+}
+
+void MarkSummaryThreads(Trace& trace) {
+  const std::string_view producer = trace.source.producer;
+  for (const Timeline& timeline : trace.timelines) {
+    if (!timeline.thread || timeline.rows.size() == 0) continue;
+    Thread& thread = trace.threads[timeline.thread.index];
+    const size_t first = timeline.rows.first;
+    const bool is_clang_total = producer == kClang && timeline.rows.size() == 1 && trace.slices.ts[first] == 0 &&
+                                trace.dictionary[trace.SliceName(first)].starts_with("Total ");
+    const bool is_bazel_path = producer == kBazel && trace.dictionary[thread.name] == "Critical Path";
+    const bool is_kineto_span = trace.dictionary[trace.processes[thread.process.index].pid] == "Spans";
+    thread.is_summary = is_clang_total || is_bazel_path || is_kineto_span;
+  }
+}
+
+}  // namespace assay::chrome_json

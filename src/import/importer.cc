@@ -1,0 +1,63 @@
+#include "import/importer.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "assay/error.h"
+#include "base/text.h"
+#include "import/chrome_json/chrome_json.h"
+
+namespace assay {
+namespace {
+
+constexpr std::array kFormats = {
+    Format{"chrome-json", "Chrome trace JSON (PyTorch, Clang, Bazel, Node, browsers, VizTracer)", LooksLikeChromeJson,
+           ImportChromeJson},
+};
+
+[[noreturn]] void FailAsUnknown(const Input& input, std::string_view head) {
+  std::string message = fmt::format("{} is not in a known trace format: ", input.name());
+  if (head.starts_with("\xff\xfe") || head.starts_with("\xfe\xff")) {
+    message += "it is UTF-16 text, which 'iconv -f utf-16 -t utf-8' converts";
+  } else {
+    message += "it starts with " + Excerpt(head.substr(0, 24));
+  }
+  message += "\nKnown formats, each plain, gzip or zstd:";
+  for (const Format& format : kFormats) message += fmt::format("\n  {:<12} {}", format.name, format.description);
+  throw Error(message);
+}
+
+void ReportFault(const Input& input, Findings& findings) {
+  const std::optional<StreamFault> fault = input.fault();
+  if (!fault || (fault->cut && findings.Count(Code::kTruncated) > 0)) return;
+  findings.Add(fault->cut ? Code::kTruncated : Code::kCorruptCompression, {.offset = input.position()},
+               [&] { return fault->message; });
+}
+
+}  // namespace
+
+std::span<const Format> AllFormats() { return kFormats; }
+
+Trace Import(const ImportJob& job) {
+  const std::string head(job.input.Head(kHeadBytes));
+  Trace trace;
+  if (head.empty()) {
+    trace.source.format = "empty";
+    trace.has_details = job.options.details;
+  } else {
+    const auto* format =
+        std::find_if(kFormats.begin(), kFormats.end(), [&](const Format& each) { return each.detect(head); });
+    std::optional<Trace> imported = format == kFormats.end() ? std::nullopt : format->import(job);
+    if (!imported) FailAsUnknown(job.input, head);
+    trace = std::move(*imported);
+    trace.source.format = format->name;
+  }
+  trace.source.name = job.input.name();
+  trace.source.compression = job.input.compression();
+  ReportFault(job.input, trace.ledger.findings);
+  return trace;
+}
+
+}  // namespace assay

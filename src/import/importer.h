@@ -1,0 +1,37 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "assay/options.h"
+#include "base/cpu.h"
+#include "base/input.h"
+#include "base/workers.h"
+#include "model/trace.h"
+
+namespace assay {
+
+struct ImportJob {
+  Input& input;
+  const Workers& workers;
+  const LoadOptions& options;
+  SimdLevel simd = BestSimdLevel();
+};
+
+struct Format {
+  std::string_view name;
+  std::string_view description;
+  // Judges by the first kHeadBytes, or by all of a shorter input.
+  bool (*detect)(std::string_view head);
+  // Reads to the end of the input. Gives nothing if the input turns out to be something else.
+  std::optional<Trace> (*import)(const ImportJob& job);
+};
+
+inline constexpr size_t kHeadBytes = 4096;
+
+std::span<const Format> AllFormats();
+
+// Throws Error, with the list of formats, if the input is in none of them.
+Trace Import(const ImportJob& job);
+
+}  // namespace assay
