@@ -1,0 +1,69 @@
+cmake_minimum_required(VERSION 3.25)
+project(assay VERSION 0.1.0 LANGUAGES CXX)
+
+option(ASSAY_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(ASSAY_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
+option(ASSAY_TESTS "Define the test and benchmark targets" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+# Designated initialisers leave members out on purpose, which is what -Wmissing-field-initializers reports.
+add_compile_options(-Wall -Wextra -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  # GCC 12 reports overflows inside std::string that cannot happen.
+  add_compile_options(-Wno-restrict -Wno-array-bounds -Wno-stringop-overflow)
+endif()
+if(ASSAY_WARNINGS_AS_ERRORS)
+  add_compile_options(-Werror)
+endif()
+if(ASSAY_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=address,undefined)
+  add_compile_definitions(_GLIBCXX_ASSERTIONS)
+endif()
+
+# DuckDB is loaded at run time from ../lib. An RPATH, unlike a RUNPATH, also applies when a sanitizer wraps dlopen.
+set(CMAKE_BUILD_RPATH "$ORIGIN/../lib")
+add_link_options(LINKER:--disable-new-dtags LINKER:--as-needed)
+
+find_package(absl REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(TBB REQUIRED)
+find_package(utf8cpp REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(libraries REQUIRED IMPORTED_TARGET libisal libzstd libutf8proc libxxhash)
+pkg_check_modules(libedit REQUIRED IMPORTED_TARGET libedit)
+include(cmake/duckdb.cmake)
+include(cmake/embed.cmake)
+
+embed_text(src/export/flame.css kFlameCss)
+embed_text(src/export/flame.js kFlameJs)
+
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cc)
+list(FILTER library_sources EXCLUDE REGEX "/src/cli/[^/]*$")
+add_library(assay STATIC ${library_sources})
+target_include_directories(assay PUBLIC include PRIVATE src ${PROJECT_BINARY_DIR})
+target_include_directories(assay SYSTEM PRIVATE ${DUCKDB_INCLUDE_DIR})
+target_link_libraries(assay PRIVATE absl::flat_hash_map fmt::fmt TBB::tbb utf8cpp PkgConfig::libraries ${CMAKE_DL_LIBS})
+# Parsing these again for every file would be half of the build.
+set(common_headers <absl/container/flat_hash_map.h> <fmt/format.h> <algorithm> <deque> <filesystem> <functional> <map>
+                   <memory> <mutex> <optional> <span> <string> <variant> <vector>)
+target_precompile_headers(assay PRIVATE ${common_headers})
+
+file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cc)
+add_executable(assay_cli ${cli_sources})
+set_target_properties(assay_cli PROPERTIES OUTPUT_NAME assay)
+target_include_directories(assay_cli PRIVATE src)
+target_compile_definitions(assay_cli PRIVATE ASSAY_VERSION="${PROJECT_VERSION}")
+target_link_libraries(assay_cli PRIVATE assay CLI11::CLI11 fmt::fmt PkgConfig::libedit)
+
+if(ASSAY_TESTS)
+  find_package(simdjson REQUIRED)
+  add_subdirectory(tests/unit EXCLUDE_FROM_ALL)
+  add_subdirectory(bench EXCLUDE_FROM_ALL)
+endif()

@@ -1,0 +1,3 @@
+add_executable(simdjson_pass simdjson_pass.cc)
+target_compile_options(simdjson_pass PRIVATE -O3 -march=native)
+target_link_libraries(simdjson_pass PRIVATE simdjson::simdjson)

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "assay/options.h"
+#include "assay/report.h"
+#include "model/call_tree.h"
+#include "model/trace.h"
+
+// Pure functions of a trace. None does I/O or knows a format.
+namespace assay {
+
+Report Summarise(const Trace& trace, const Filter& filter);
+Report Verify(const Trace& trace, const VerifyOptions& options);
+Report Top(const Trace& trace, const TopOptions& options);
+Report Tree(const Trace& trace, const TreeOptions& options);
+
+struct FoldedStacks {
+  CallTree tree;
+  Report report;  // Totals and caveats.
+};
+FoldedStacks Fold(const Trace& trace, const FlameOptions& options);
+
+}  // namespace assay

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "analysis/selection.h"
+
+namespace assay {
+
+struct NameTotal {
+  StringId name;
+  uint64_t count = 0;  // Slices, or samples in the function itself.
+  uint64_t open = 0;
+  Int128 total = 0;
+  Int128 self = 0;
+};
+
+struct TimelineTotal {
+  TimelineId timeline;
+  uint64_t slices = 0;
+  Int128 busy = 0;  // The union of its slices.
+};
+
+struct Totals {
+  std::vector<NameTotal> names;  // Those that match, by self time and then by name.
+  std::vector<TimelineTotal> timelines;
+  Int128 all_self = 0;  // Whether the names match or not.
+};
+
+Totals SumSlices(const Selection& selection);
+// A function's total counts each sample once, however often the function is in its stack.
+Totals SumSamples(const Selection& selection, Weight weight);
+
+// As a cell: unknown if there is none.
+Value NameCell(const Trace& trace, StringId name);
+Value Share(Int128 part, Int128 whole);
+
+}  // namespace assay

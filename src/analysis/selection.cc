@@ -1,0 +1,180 @@
+#include "analysis/selection.h"
+
+#include <absl/container/flat_hash_map.h>
+#include <fmt/format.h>
+
+#include <array>
+#include <map>
+
+#include "assay/error.h"
+#include "base/text.h"
+#include "base/units.h"
+
+namespace assay {
+namespace {
+
+int64_t Resolve(const Moment& moment, const TimeBounds& bounds) {
+  if (!moment.from_trace_start || bounds.empty()) return moment.ns;
+  return static_cast<int64_t>(std::clamp<Int128>(Int128{bounds.start} + moment.ns, kUnknownTime, kEndOfTime));
+}
+
+// Kineto pads the names of its streams.
+std::string_view TrimEnd(std::string_view name) { return name.substr(0, name.find_last_not_of(' ') + 1); }
+
+bool HasDuration(const Trace& trace, const Timeline& timeline) {
+  const int64_t* const durations = trace.slices.dur.begin();
+  return std::any_of(durations + timeline.rows.first, durations + timeline.rows.last,
+                     [](int64_t dur) { return dur != 0; });
+}
+
+}  // namespace
+
+Selection::Selection(const Trace& trace, const Filter& filter) : trace_(trace) {
+  SelectWindow(filter);
+  SelectThreads(filter);
+  SelectTimelines(filter);
+  SelectEvent(filter);
+  if (filter.names.empty()) return;
+  matching_names_.resize(trace.dictionary.string_count() + 1);
+  for (size_t index = 0; index < trace.dictionary.string_count(); ++index) {
+    matching_names_[index] = MatchesAny(filter.names, trace.dictionary[StringId::At(index)]);
+  }
+}
+
+void Selection::SelectWindow(const Filter& filter) {
+  if (filter.from) from_ = Resolve(*filter.from, trace_.bounds);
+  if (filter.until) until_ = Resolve(*filter.until, trace_.bounds);
+  is_windowed_ = filter.from || filter.until;
+  if (filter.from && filter.until && from_ >= until_) throw Error("--from must be earlier than --until");
+  if (is_windowed_ && !trace_.bounds.empty() && window().empty()) {
+    left_out_.push_back(
+        {Caveat::Kind::kScope,
+         fmt::format("the window is outside the trace, which runs from {} to {} ns; a time with a unit, "
+                     "such as 1.5s, counts from its start",
+                     trace_.bounds.start, trace_.bounds.end)});
+  }
+}
+
+void Selection::SelectThreads(const Filter& filter) {
+  const Dictionary& dictionary = trace_.dictionary;
+  for (const Process& process : trace_.processes) {
+    processes_.push_back(filter.processes.empty() || MatchesAny(filter.processes, dictionary[process.pid]) ||
+                         MatchesAny(filter.processes, TrimEnd(dictionary[process.name])) ||
+                         MatchesAny(filter.processes, dictionary[process.labels]));
+  }
+  for (const Thread& thread : trace_.threads) {
+    threads_.push_back(processes_[thread.process.index] &&
+                       (filter.threads.empty() || MatchesAny(filter.threads, dictionary[thread.tid]) ||
+                        MatchesAny(filter.threads, TrimEnd(dictionary[thread.name]))));
+  }
+}
+
+void Selection::SelectTimelines(const Filter& filter) {
+  enum Group : uint8_t { kWork, kAsync, kSummary };
+  std::vector<std::pair<TimelineId, Group>> candidates;
+  bool threads_take_time = false;
+  bool has_async = false;
+  for (size_t index = 0; index < trace_.timelines.size(); ++index) {
+    const Timeline& timeline = trace_.timelines[index];
+    const bool in_process = timeline.process ? processes_[timeline.process.index] : filter.processes.empty();
+    const bool is_wanted = timeline.thread ? threads_[timeline.thread.index] : in_process && filter.threads.empty();
+    if (!is_wanted || timeline.kind == TimelineKind::kCounter || timeline.rows.size() == 0) continue;
+    const bool is_summary = timeline.thread && trace_.threads[timeline.thread.index].is_summary;
+    const Group group = timeline.kind == TimelineKind::kAsync ? kAsync : is_summary ? kSummary : kWork;
+    candidates.emplace_back(TimelineId::At(index), group);
+    threads_take_time = threads_take_time || (group == kWork && HasDuration(trace_, timeline));
+    has_async |= group == kAsync;
+  }
+
+  Tracks tracks = filter.tracks;
+  if (tracks == Tracks::kAuto) tracks = threads_take_time ? Tracks::kThreads : Tracks::kAll;
+  uses_samples_ = filter.samples || filter.event || (!threads_take_time && !has_async && !trace_.samples.empty());
+
+  std::array<size_t, 3> omitted{};
+  for (const auto& [id, group] : candidates) {
+    if (tracks == Tracks::kAll || group == (tracks == Tracks::kAsync ? kAsync : kWork)) {
+      timelines_.push_back(id);
+    } else {
+      omitted[group] += trace_.timelines[id.index].rows.size();
+    }
+  }
+  if (filter.tracks != Tracks::kAuto || uses_samples_) return;
+  const auto note = [&](size_t count, std::string_view kind, std::string_view reason) {
+    if (count > 0)
+      left_out_.push_back({Caveat::Kind::kScope, fmt::format("leaves out {}, {}", Counted(count, kind), reason)});
+  };
+  note(omitted[kAsync], "async slice", "which are no thread's time (see --tracks async)");
+  note(omitted[kSummary], "summary slice", "which repeat other threads' time (see --tracks all)");
+}
+
+void Selection::SelectEvent(const Filter& filter) {
+  absl::flat_hash_map<StringId, size_t> counts;
+  for (const Sample& sample : trace_.samples) ++counts[sample.event];
+  std::map<std::string_view, StringId> kinds;
+  for (const auto& [event, count] : counts) kinds[trace_.dictionary[event]] = event;
+
+  // Samples of different kinds are never added together. The most frequent kind is the default.
+  std::vector<std::string> others;
+  for (const auto& [name, event] : kinds) {
+    if (filter.event ? name == *filter.event : !event_ || counts[event] > counts[event_]) event_ = event;
+  }
+  for (const auto& [name, event] : kinds) {
+    if (event != event_ && others.size() < 8) others.push_back(Excerpt(name));
+  }
+  if (uses_samples_ && !others.empty() && (!filter.event || !event_)) {
+    left_out_.push_back(
+        {Caveat::Kind::kScope, fmt::format("leaves out samples of {} (see --event)", fmt::join(others, ", "))});
+  }
+}
+
+bool Selection::Includes(const Sample& sample) const {
+  const bool in_window = !is_windowed_ || (sample.ts != kUnknownTime && sample.ts >= from_ && sample.ts < until_);
+  return sample.event == event_ && in_window && (!sample.thread || threads_[sample.thread.index]);
+}
+
+bool Selection::IsInWindow(size_t row) const {
+  const int64_t start = trace_.slices.ts[row];
+  return start < until_ && from_ <= trace_.bounds.end && (start >= from_ || trace_.slices.end(row) > from_);
+}
+
+std::vector<uint64_t> Selection::SelfInWindow(RowRange rows) const {
+  std::vector<uint64_t> self(rows.size());
+  for (size_t row = rows.first; row < rows.last; ++row) {
+    const auto total = static_cast<uint64_t>(Clip(row).total());
+    self[row - rows.first] = total;
+    if (const SliceId parent = trace_.slices.parent[row]) self[parent.index - rows.first] -= total;
+  }
+  return self;
+}
+
+std::vector<Caveat> Selection::Caveats() const {
+  std::vector<Caveat> caveats = LossCaveats(trace_, from_, until_);
+  caveats.insert(caveats.end(), left_out_.begin(), left_out_.end());
+  return caveats;
+}
+
+std::vector<Caveat> LossCaveats(const Trace& trace, int64_t from, int64_t until) {
+  std::vector<Caveat> caveats;
+  for (const Finding& finding : trace.ledger.findings.all()) {
+    const CodeInfo& info = Describe(finding.code);
+    if (info.severity != Severity::kError || finding.code == Code::kProducerLoss) continue;
+    const std::optional<uint64_t> offset = finding.first.front().place.offset;
+    const std::string place = offset ? fmt::format(", {}at byte {}", finding.count > 1 ? "first " : "", *offset) : "";
+    caveats.push_back({Caveat::Kind::kLoss,
+                       fmt::format("{} ({} ×{}{})", info.meaning, info.name, FormatCount(finding.count), place)});
+  }
+  // Each reason once, with the earliest time.
+  std::map<std::string_view, std::optional<int64_t>> reasons;
+  for (const Loss& loss : trace.ledger.losses) {
+    if (loss.from.value_or(from) >= until || loss.until.value_or(until) <= from) continue;
+    auto& earliest = reasons.try_emplace(loss.reason, loss.from).first->second;
+    earliest = std::min(earliest, loss.from);
+  }
+  for (const auto& [reason, since] : reasons) {
+    caveats.push_back({Caveat::Kind::kLoss,
+                       fmt::format("{} (producer_loss{})", reason, since ? fmt::format(", from {} ns", *since) : "")});
+  }
+  return caveats;
+}
+
+}  // namespace assay

@@ -1,0 +1,118 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+#include "assay/options.h"
+#include "assay/report.h"
+#include "model/trace.h"
+
+namespace assay {
+
+// A slice as an analysis sees it: cut to the window, and running to the end of the trace if it is open.
+struct SliceTimes {
+  size_t row;
+  int64_t start;
+  int64_t end;
+  Int128 self;
+
+  Int128 total() const { return Int128{end} - start; }
+};
+
+// A filter, resolved against one trace.
+class Selection {
+ public:
+  // Throws Error if the filter contradicts itself.
+  Selection(const Trace& trace, const Filter& filter);
+
+  const Trace& trace() const { return trace_; }
+  // The part of the trace's bounds that is selected.
+  TimeBounds window() const { return {std::max(from_, trace_.bounds.start), std::min(until_, trace_.bounds.end)}; }
+
+  // Whether results are about samples rather than slices.
+  bool uses_samples() const { return uses_samples_; }
+  // The kind of sample that is selected. Empty if the trace has no such samples.
+  StringId event() const { return event_; }
+
+  const std::vector<TimelineId>& timelines() const { return timelines_; }
+  bool Includes(const Sample& sample) const;
+  bool Matches(StringId name) const { return matching_names_.empty() || (name && matching_names_[name.index]); }
+
+  // Parents first. Ignores names.
+  template <class Visitor>
+  void ForEachSlice(TimelineId timeline, const Visitor& visit) const {
+    const RowRange rows = trace_.timelines[timeline.index].rows;
+    const std::vector<uint64_t> self_in_window = is_windowed_ ? SelfInWindow(rows) : std::vector<uint64_t>();
+    for (size_t row = rows.first; row < rows.last; ++row) {
+      if (is_windowed_ && !IsInWindow(row)) continue;
+      SliceTimes times = Clip(row);
+      times.self = is_windowed_ ? Int128{self_in_window[row - rows.first]} : Int128{trace_.slices.self_dur[row]};
+      visit(times);
+    }
+  }
+
+  // The slices whose names match, and everything under them. The visitor is told which of them are roots.
+  template <class Visitor>
+  void ForEachInFocus(TimelineId timeline, const Visitor& visit) const {
+    const RowRange rows = trace_.timelines[timeline.index].rows;
+    std::vector<bool> in_focus(rows.size());
+    ForEachSlice(timeline, [&](const SliceTimes& times) {
+      const SliceId parent = trace_.slices.parent[times.row];
+      const bool is_root = !parent || !in_focus[parent.index - rows.first];
+      if (is_root && !Matches(trace_.SliceName(times.row))) return;
+      in_focus[times.row - rows.first] = true;
+      visit(times, is_root);
+    });
+  }
+
+  // What the trace lost within the window, and what the defaults left out.
+  std::vector<Caveat> Caveats() const;
+
+ private:
+  void SelectWindow(const Filter& filter);
+  void SelectThreads(const Filter& filter);
+  void SelectTimelines(const Filter& filter);
+  void SelectEvent(const Filter& filter);
+
+  bool IsInWindow(size_t row) const;
+  std::vector<uint64_t> SelfInWindow(RowRange rows) const;
+
+  SliceTimes Clip(size_t row) const {
+    const int64_t start = std::max(trace_.slices.ts[row], from_);
+    const int64_t end = trace_.slices.dur[row] == kOpenDuration ? trace_.bounds.end : trace_.slices.end(row);
+    return {row, start, std::max(start, std::min(end, until_)), 0};
+  }
+
+  const Trace& trace_;
+  int64_t from_ = kUnknownTime;
+  int64_t until_ = kEndOfTime;  // Not included.
+  bool is_windowed_ = false;
+  std::vector<bool> processes_;
+  std::vector<bool> threads_;
+  std::vector<bool> matching_names_;  // By StringId. Empty if there are no patterns.
+  std::vector<TimelineId> timelines_;
+  bool uses_samples_ = false;
+  StringId event_;
+  std::vector<Caveat> left_out_;
+};
+
+// What a trace lost or contradicts, as far as it bears on the times from `from` to before `until`.
+std::vector<Caveat> LossCaveats(const Trace& trace, int64_t from = kUnknownTime, int64_t until = kEndOfTime);
+
+// The length of a union of intervals that are added in order of their starts.
+class IntervalUnion {
+ public:
+  void Add(int64_t start, int64_t end) {
+    if (end <= covered_until_) return;
+    length_ += static_cast<uint64_t>(end) - static_cast<uint64_t>(std::max(start, covered_until_));
+    covered_until_ = end;
+  }
+  Int128 length() const { return length_; }
+
+ private:
+  int64_t covered_until_ = kUnknownTime;
+  uint64_t length_ = 0;
+};
+
+}  // namespace assay

@@ -1,0 +1,152 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "analysis/analyses.h"
+#include "analysis/name_totals.h"
+#include "analysis/scope.h"
+#include "analysis/trust.h"
+#include "base/text.h"
+#include "base/units.h"
+
+namespace assay {
+namespace {
+
+// Together these keep the summary to one screen.
+constexpr size_t kFindingLines = 4;
+constexpr size_t kThreadRows = 5;
+constexpr size_t kNameRows = 10;
+
+void AddContents(const Trace& trace, Report& report) {
+  const bool has_time = !trace.bounds.empty();
+  const Int128 duration = Int128{trace.bounds.end} - trace.bounds.start;
+  report.facts.AddCell("start_ns", has_time ? Value(trace.bounds.start) : Value());
+  report.facts.AddCell("end_ns", has_time ? Value(trace.bounds.end) : Value());
+  report.facts.AddCell("duration_ns", has_time ? Value(duration) : Value());
+  report.facts.AddCell("clock_offset_ns", OrNull(trace.clock_offset_ns));
+
+  std::vector<std::string> parts;
+  if (has_time) parts.push_back(FormatDuration(duration));
+  const auto count = [&](size_t rows, std::string_view key, std::string_view singular, std::string_view plural = {}) {
+    report.facts.AddCell(fmt::format("counts.{}", key), rows);
+    if (rows > 0) parts.push_back(Counted(rows, singular, plural));
+  };
+  count(trace.processes.size(), "processes", "process", "processes");
+  count(trace.threads.size(), "threads", "thread");
+  count(trace.slices.size(), "slices", "slice");
+  count(trace.counters.size(), "counters", "counter value");
+  count(trace.flows.size(), "flows", "flow");
+  count(trace.samples.size(), "samples", "sample");
+  report.overview.push_back(
+      {.label = "Holds", .text = parts.empty() ? "nothing" : fmt::to_string(fmt::join(parts, " · "))});
+
+  const auto& skipped = trace.ledger.skipped_by_kind;
+  if (skipped.empty()) return;
+  const auto largest = std::max_element(skipped.begin(), skipped.end(),
+                                        [](const auto& a, const auto& b) { return a.second.bytes < b.second.bytes; });
+  const std::string others = skipped.size() > 1 ? ", and " + Counted(skipped.size() - 1, "other kind") : "";
+  report.overview.push_back({.label = "Skipped", .text = DescribeSkipped(largest->first, largest->second) + others});
+}
+
+void AddTrust(const Trace& trace, Report& report) {
+  report.overview.push_back(VerdictLine(trace, {}, report.verdict.value_or(Verdict::kUnmeasurable)));
+  const std::span<const Finding> findings = trace.ledger.findings.all();
+  const size_t shown = findings.size() > kFindingLines ? kFindingLines - 1 : findings.size();
+  for (const Finding& finding : findings.first(shown)) report.overview.push_back(FindingLine(finding, {}));
+  if (shown < findings.size())
+    report.overview.push_back({.text = fmt::format("and {} more kinds of finding", findings.size() - shown)});
+  report.tables.push_back(FindingsTable(trace, {}));
+}
+
+Table BusiestThreads(const Selection& selection, std::vector<TimelineTotal> timelines) {
+  const Trace& trace = selection.trace();
+  std::erase_if(timelines, [&](const TimelineTotal& each) {
+    return !trace.timelines[each.timeline.index].thread || each.busy == 0;
+  });
+  std::stable_sort(timelines.begin(), timelines.end(), [](const auto& a, const auto& b) { return a.busy > b.busy; });
+  timelines.resize(std::min(timelines.size(), kThreadRows));
+
+  Table table("busiest_threads", {{"thread", "Thread", Style::kName},
+                                  {"process", "Process", Style::kName},
+                                  {"busy_ns", "Busy", Style::kDuration},
+                                  {"share", "Of the time", Style::kShare},
+                                  {"slices", "Slices", Style::kCount}});
+  table.title = "Busiest threads";
+  const Int128 window = Int128{selection.window().end} - selection.window().start;
+  for (const TimelineTotal& total : timelines) {
+    const Timeline& timeline = trace.timelines[total.timeline.index];
+    table.AddRow({trace.Describe(timeline.thread), trace.Describe(timeline.process), total.busy,
+                  Share(total.busy, window), total.slices});
+  }
+  return table;
+}
+
+Table Hottest(const Trace& trace, const Totals& totals, size_t rows, Table table) {
+  for (const NameTotal& sums : std::span(totals.names).first(std::min(rows, totals.names.size()))) {
+    table.AddRow({NameCell(trace, sums.name), sums.self, Share(sums.self, totals.all_self), sums.count});
+  }
+  return table;
+}
+
+// Returns whether there are any.
+bool AddHotSpots(const Selection& selection, Report& report) {
+  const Trace& trace = selection.trace();
+  const Totals slices = selection.uses_samples() ? Totals{} : SumSlices(selection);
+  const Totals samples = trace.samples.empty() ? Totals{} : SumSamples(selection, Weight::kPeriod);
+  const size_t rows = slices.names.empty() || samples.names.empty() ? kNameRows : kNameRows / 2;
+
+  report.tables.push_back(BusiestThreads(selection, slices.timelines));
+  report.tables.push_back(Hottest(trace, slices, rows,
+                                  Table("hottest_slices", {{"name", "Name", Style::kName},
+                                                           {"self_ns", "Self", Style::kDuration},
+                                                           {"self_share", "Share", Style::kShare},
+                                                           {"count", "Count", Style::kCount}})));
+  report.tables.back().title = "Hottest slices, by self time";
+  report.tables.push_back(Hottest(trace, samples, rows,
+                                  Table("hottest_functions", {{"name", "Function", Style::kName},
+                                                              {"self_weight"},
+                                                              {"self_share", "Share", Style::kShare},
+                                                              {"count", "Samples", Style::kCount}})));
+  const Sampling sampling = MeasureSampling(selection);
+  report.facts.AddCell("interval_ns", OrNull(sampling.interval_ns));
+  report.tables.back().title = "Hottest functions, in " + sampling.Describe(selection);
+
+  uint64_t open = 0;
+  for (const NameTotal& sums : slices.names) open += sums.open;
+  NoteOpenSlices(open, report);
+  const bool has_any = !slices.names.empty() || !samples.names.empty();
+  if (!has_any && (trace.slices.size() > 0 || !trace.samples.empty())) {
+    report.caveats.push_back({Caveat::Kind::kScope, fmt::format("nothing in {} matches the filters", trace.source.name)});
+  }
+  return has_any;
+}
+
+void Suggest(const Selection& selection, bool has_hot_spots, Report& report) {
+  const Trace& trace = selection.trace();
+  if (report.verdict == Verdict::kFail) report.suggestions.push_back({"verify", "", "what is wrong, and where"});
+  if (has_hot_spots) {
+    const bool has_both = !selection.uses_samples() && !trace.samples.empty();
+    report.suggestions.push_back(
+        {"top", "", selection.uses_samples() ? "every function, with totals" : "every name, with percentiles"});
+    report.suggestions.push_back(
+        {"flame", has_both ? "--samples -o flame.svg" : "-o flame.svg", "a flame graph to zoom and search"});
+  }
+  if (report.suggestions.size() < 3 && !trace.empty()) report.suggestions.push_back({"query", "", "a SQL shell"});
+}
+
+}  // namespace
+
+Report Summarise(const Trace& trace, const Filter& filter) {
+  const Selection selection(trace, filter);
+  Report report = Judge(trace, {});
+  report.main_table = "facts";
+  const std::vector<Caveat> caveats = selection.Caveats();
+  report.caveats.insert(report.caveats.begin(), caveats.begin(), caveats.end());
+  AddContents(trace, report);
+  AddTrust(trace, report);
+  Suggest(selection, AddHotSpots(selection, report), report);
+  return report;
+}
+
+}  // namespace assay

@@ -1,0 +1,109 @@
+#include "analysis/trust.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "assay/error.h"
+#include "base/text.h"
+#include "base/units.h"
+
+namespace assay {
+namespace {
+
+void CheckCodes(const VerifyOptions& options) {
+  std::vector<std::string_view> names;
+  for (const CodeInfo& info : AllCodes()) names.push_back(info.name);
+  std::sort(names.begin(), names.end());
+  for (const std::string& code : options.allow) {
+    if (std::binary_search(names.begin(), names.end(), code)) continue;
+    throw Error(fmt::format("{} is not a finding code. The codes are: {}", Excerpt(code), fmt::join(names, ", ")));
+  }
+}
+
+bool Fails(const Finding& finding, const VerifyOptions& options) {
+  return !IsAllowed(finding, options) && (options.strict || Describe(finding.code).severity == Severity::kError);
+}
+
+// Known loss is a failure even if nothing else is left. Warnings say nothing about an empty trace.
+Verdict Decide(const Trace& trace, VerifyOptions options) {
+  options.strict = options.strict && !trace.empty();
+  const std::span<const Finding> findings = trace.ledger.findings.all();
+  if (std::any_of(findings.begin(), findings.end(), [&](const Finding& each) { return Fails(each, options); }))
+    return Verdict::kFail;
+  return trace.empty() ? Verdict::kUnmeasurable : Verdict::kPass;
+}
+
+}  // namespace
+
+bool IsAllowed(const Finding& finding, const VerifyOptions& options) {
+  return std::find(options.allow.begin(), options.allow.end(), Describe(finding.code).name) != options.allow.end();
+}
+
+Report Judge(const Trace& trace, const VerifyOptions& options) {
+  CheckCodes(options);
+  const Trace::Source& source = trace.source;
+  const auto unless_empty = [](std::string_view text) { return text.empty() ? Value() : Value(text); };
+  Report report;
+  report.verdict = Decide(trace, options);
+  report.facts.AddCell("file", source.name);
+  report.facts.AddCell("format", source.format);
+  report.facts.AddCell("compression", unless_empty(source.compression));
+  report.facts.AddCell("producer", unless_empty(source.producer));
+  report.overview.push_back({"File", source.name});
+  report.overview.push_back(
+      {.label = "Format",
+       .text = fmt::format("{}{} · {}{}", source.format, source.producer.empty() ? "" : " from " + source.producer,
+                           FormatBytes(trace.ledger.bytes.total),
+                           source.compression.empty() ? "" : " inside " + source.compression)});
+  if (trace.empty()) report.caveats.push_back({Caveat::Kind::kScope, fmt::format("{} has no slices, counters or samples", source.name)});
+  return report;
+}
+
+Line VerdictLine(const Trace& trace, const VerifyOptions& options, Verdict verdict) {
+  if (verdict == Verdict::kUnmeasurable)
+    return {"Verdict", "UNMEASURABLE", "there is nothing to judge", Tone::kWarning};
+  bool has_errors = false;
+  bool has_excuses = false;
+  for (const Finding& finding : trace.ledger.findings.all()) {
+    if (Describe(finding.code).severity == Severity::kError)
+      (IsAllowed(finding, options) ? has_excuses : has_errors) = true;
+  }
+  if (verdict == Verdict::kFail) {
+    return {"Verdict", "FAIL",
+            has_errors ? "data is lost or contradicts itself; the rest was read" : "--strict fails on warnings",
+            Tone::kBad};
+  }
+  return {"Verdict", "PASS", has_excuses ? "no loss found, other than what --allow excuses" : "no loss found",
+          Tone::kGood};
+}
+
+Line FindingLine(const Finding& finding, const VerifyOptions& options) {
+  const CodeInfo& info = Describe(finding.code);
+  const bool is_allowed = IsAllowed(finding, options);
+  return {.lead = fmt::format("{:<7}", is_allowed ? "allowed" : SeverityName(info.severity)),
+          .text = fmt::format("{} ×{}: {}", info.name, FormatCount(finding.count), info.meaning),
+          .tone = is_allowed                          ? Tone::kPlain
+                  : info.severity == Severity::kError ? Tone::kBad
+                                                      : Tone::kWarning};
+}
+
+Table FindingsTable(const Trace& trace, const VerifyOptions& options) {
+  Table table("findings",
+              {{"code"}, {"severity"}, {"count"}, {"message"}, {"offset"}, {"line"}, {"ts_ns"}, {"allowed"}});
+  for (const Finding& finding : trace.ledger.findings.all()) {
+    const CodeInfo& info = Describe(finding.code);
+    const Place& place = finding.first.front().place;
+    table.AddRow({info.name, SeverityName(info.severity), finding.count, finding.Message(), OrNull(place.offset),
+                  OrNull(place.line), OrNull(place.ts), IsAllowed(finding, options)});
+  }
+  return table;
+}
+
+std::string DescribeSkipped(std::string_view kind, const Ledger::Skipped& amount) {
+  const std::string count = amount.records > 0 ? fmt::format(" ×{}", FormatCount(amount.records)) : "";
+  return fmt::format("{}{}, {}", kind, count, FormatBytes(amount.bytes));
+}
+
+}  // namespace assay

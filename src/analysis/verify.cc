@@ -1,0 +1,100 @@
+#include <fmt/format.h>
+
+#include <array>
+#include <utility>
+
+#include "analysis/analyses.h"
+#include "analysis/trust.h"
+#include "base/units.h"
+
+namespace assay {
+namespace {
+
+std::string DescribePlace(const Trace& trace, const Place& place) {
+  std::vector<std::string> parts;
+  if (place.offset) parts.push_back(fmt::format("byte {}", *place.offset));
+  if (place.line) parts.push_back(fmt::format("line {}", *place.line));
+  if (place.ts && !trace.bounds.empty())
+    parts.push_back("at " + FormatDuration(Int128{*place.ts} - trace.bounds.start));
+  return parts.empty() ? "" : fmt::format("{}: ", fmt::join(parts, ", "));
+}
+
+void AddFindings(const Trace& trace, const VerifyOptions& options, Report& report) {
+  Table places("places", {{"code"}, {"offset"}, {"line"}, {"ts_ns"}, {"detail"}});
+  for (const Finding& finding : trace.ledger.findings.all()) {
+    const CodeInfo& info = Describe(finding.code);
+    report.overview.push_back({});
+    report.overview.push_back(FindingLine(finding, options));
+    for (const auto& [place, detail] : finding.first) {
+      places.AddRow({info.name, OrNull(place.offset), OrNull(place.line), OrNull(place.ts), detail});
+      report.overview.push_back({.text = "  " + DescribePlace(trace, place) + detail});
+    }
+    if (finding.count > finding.first.size()) {
+      report.overview.push_back(
+          {.text = fmt::format("  and {} more", FormatCount(finding.count - finding.first.size()))});
+    }
+    if (IsAllowed(finding, options)) {
+      report.caveats.push_back(
+          {Caveat::Kind::kScope, fmt::format("--allow excused {} ×{}", info.name, FormatCount(finding.count))});
+    }
+  }
+  if (places.size() > 0) report.overview.push_back({});
+  report.tables.push_back(FindingsTable(trace, options));
+  report.tables.push_back(std::move(places));
+}
+
+// "Bytes  1,000 = 900 decoded + 100 skipped + 0 damaged", and the same as facts.
+void AddSum(std::string_view label, std::string_view group,
+            std::span<const std::pair<std::string_view, uint64_t>> terms, Report& report) {
+  std::vector<std::string> parts;
+  for (const auto& [name, count] : terms) {
+    report.facts.AddCell(fmt::format("ledger.{}.{}", group, name), count);
+    parts.push_back(fmt::format("{} {}", FormatCount(count), name));
+  }
+  report.overview.push_back(
+      {.label = std::string(label),
+       .text = fmt::format("{} = {}", parts.front(), fmt::join(parts.begin() + 1, parts.end(), " + "))});
+}
+
+void AddLedger(const Ledger& ledger, Report& report) {
+  const auto& [total, decoded, skipped_bytes, damaged] = ledger.bytes;
+  const auto& [read, imported, skipped_records, rejected] = ledger.records;
+  using Terms = std::array<std::pair<std::string_view, uint64_t>, 4>;
+  AddSum("Bytes", "bytes",
+         Terms{{{"total", total}, {"decoded", decoded}, {"skipped", skipped_bytes}, {"damaged", damaged}}}, report);
+  AddSum("Records", "records",
+         Terms{{{"read", read}, {"imported", imported}, {"skipped", skipped_records}, {"rejected", rejected}}}, report);
+  const std::optional<uint64_t> lost = ledger.LostRecords();
+  report.facts.AddCell("ledger.records.lost", OrNull(lost));
+  if (!ledger.losses.empty()) {
+    report.overview.push_back(
+        {.label = "Lost",
+         .text = (lost ? Counted(*lost, "record") : "an unknown number of records") + ", by the producer"});
+  }
+
+  Table skipped("skipped", {{"kind"}, {"records"}, {"bytes"}});
+  for (const auto& [kind, amount] : ledger.skipped_by_kind) {
+    report.overview.push_back({.label = skipped.size() == 0 ? "Skipped" : "", .text = DescribeSkipped(kind, amount)});
+    skipped.AddRow({kind, amount.records, amount.bytes});
+  }
+  report.tables.push_back(std::move(skipped));
+
+  Table losses("losses", {{"reason"}, {"from_ns"}, {"until_ns"}, {"records"}, {"bytes"}});
+  for (const Loss& loss : ledger.losses) {
+    losses.AddRow({loss.reason, OrNull(loss.from), OrNull(loss.until), OrNull(loss.records), OrNull(loss.bytes)});
+  }
+  report.tables.push_back(std::move(losses));
+}
+
+}  // namespace
+
+Report Verify(const Trace& trace, const VerifyOptions& options) {
+  Report report = Judge(trace, options);
+  report.main_table = "findings";
+  report.overview.push_back(VerdictLine(trace, options, report.verdict.value_or(Verdict::kUnmeasurable)));
+  AddFindings(trace, options, report);
+  AddLedger(trace.ledger, report);
+  return report;
+}
+
+}  // namespace assay

@@ -1,0 +1,238 @@
+#include "cli/arguments.h"
+
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <filesystem>
+#include <utility>
+#include <vector>
+
+#include "assay/error.h"
+#include "base/decimal.h"
+#include "base/text.h"
+
+namespace assay::cli {
+namespace {
+
+constexpr const char* kFooter = R"(Examples:
+  assay trace.json.gz                       What is this, can I trust it, what is hot?
+  assay verify trace.json --strict          Fail a build on a doubtful trace
+  assay top trace.json --name 'aten::*'     The heaviest PyTorch operators
+  assay flame trace.json -o flame.svg       A flame graph to zoom and search
+  assay query trace.json 'select count(*) from slice'
+
+TRACE is a file, or - for standard input: Chrome trace JSON, plain, gzip or zstd.
+Exit status: 0 done or pass, 1 fail, 2 bad usage or unreadable input, 3 unmeasurable.
+'assay COMMAND --help' shows a command's options.)";
+
+// A word from a list, in any case.
+template <class Enum>
+CLI::Option* AddChoice(CLI::App& app, const std::string& flag, Enum& target, const std::vector<std::string>& words,
+                       const std::string& help) {
+  const auto choose = [&target, words, flag](const std::string& word) {
+    const auto found = std::find(words.begin(), words.end(), CLI::detail::to_lower(word));
+    if (found == words.end())
+      throw Error(fmt::format("{} takes {}, not {}", flag, fmt::join(words, ", "), Excerpt(word)));
+    target = static_cast<Enum>(found - words.begin());
+  };
+  return app.add_option_function<std::string>(flag, choose, help)->type_name(fmt::to_string(fmt::join(words, "|")));
+}
+
+template <class Target>
+CLI::Option* AddCount(CLI::App& app, const std::string& flags, Target& target, const std::string& help) {
+  const auto parse = [&target, flags](const std::string& text) {
+    const std::optional<int64_t> count = ParseInteger(text);
+    if (!count || !std::in_range<uint32_t>(*count)) {
+      throw Error(fmt::format("{} takes a whole number, not {}", flags.substr(flags.find("--")), Excerpt(text)));
+    }
+    target = static_cast<uint32_t>(*count);
+  };
+  return app.add_option_function<std::string>(flags, parse, help)->type_name("N");
+}
+
+CLI::Option* AddRepeatable(CLI::App& app, const std::string& flag, std::vector<std::string>& target,
+                           const std::string& help) {
+  // Read as plain strings, since a list option would take "[abc]" for a list.
+  const auto append = [&target](const std::string& value) { target.push_back(value); };
+  return app.add_option_function<std::string>(flag, append, help)->trigger_on_parse();
+}
+
+void AddFilters(CLI::App& app, Filter& filter, const std::string& name_help) {
+  const auto add_moment = [&](const std::string& flag, std::optional<Moment>& target, const std::string& help) {
+    return app
+        .add_option_function<std::string>(
+            flag, [&target](const std::string& text) { target = Moment::Parse(text); }, help)
+        ->type_name("TIME");
+  };
+  for (CLI::Option* option : {
+           add_moment("--from", filter.from, "An offset from the start (1.5s, 200ms), or a timestamp in ns"),
+           add_moment("--until", filter.until, "Likewise; not included"),
+           AddRepeatable(app, "--process", filter.processes, "By id, name or label; may be repeated")
+               ->type_name("GLOB"),
+           AddRepeatable(app, "--thread", filter.threads, "By id or name; may be repeated")->type_name("GLOB"),
+           AddRepeatable(app, "--name", filter.names, name_help)->type_name("GLOB"),
+           AddChoice(app, "--tracks", filter.tracks, {"auto", "threads", "async", "all"},
+                     "Which slices; auto is threads, if they have any"),
+           app.add_flag("--samples", filter.samples, "Use samples rather than slices"),
+           app.add_option_function<std::string>(
+                  "--event", [&filter](const std::string& name) { filter.event = name; }, "Use samples of this kind")
+               ->type_name("NAME"),
+       }) {
+    option->group("Filters");
+  }
+}
+
+class Parser {
+ public:
+  Parser() {
+    app_.footer(kFooter);
+    app_.set_version_flag("--version", "assay " ASSAY_VERSION);
+    app_.get_formatter()->column_width(32);
+    app_.get_formatter()->label("SUBCOMMAND", "COMMAND TRACE");
+    app_.require_subcommand(0, 1);
+    AddSummary();
+    AddVerify();
+    AddTop();
+    AddTree();
+    AddFlame();
+    AddQuery();
+  }
+
+  std::variant<Arguments, ExitStatus> Parse(std::vector<std::string> words) {
+    if (words.empty()) {
+      fmt::print(stderr, "{}", app_.help());
+      return kBadUsage;
+    }
+    PutCommandFirst(words);
+    const std::string help = IsCommand(words.front()) ? fmt::format("assay {} --help", words.front()) : "assay --help";
+    std::reverse(words.begin(), words.end());
+    try {
+      app_.parse(words);
+    } catch (const CLI::Success& request) {
+      app_.exit(request);
+      return kDone;
+    } catch (const CLI::ParseError& error) {
+      throw Error(fmt::format("{}\nSee '{}'.", Printable(error.what()), help));
+    }
+    return std::move(arguments_);
+  }
+
+ private:
+  bool IsCommand(const std::string& word) const {
+    return !app_.get_subcommands([&](const CLI::App* command) { return command->get_name() == word; }).empty();
+  }
+
+  // Allows "assay TRACE", "assay help top", and options ahead of the command.
+  void PutCommandFirst(std::vector<std::string>& words) const {
+    const std::string first = words.front();
+    if (IsCommand(first) || first == "-h" || first == "--help" || first == "--version") return;
+    const auto command =
+        std::find_if(words.begin(), words.end(), [&](const std::string& word) { return IsCommand(word); });
+    std::error_code ignored;
+    const bool is_file = std::filesystem::exists(first, ignored);
+    if (first == "help" && !is_file) {
+      words =
+          command == words.end() ? std::vector<std::string>{"--help"} : std::vector<std::string>{*command, "--help"};
+    } else if (command != words.end() && first.starts_with('-')) {
+      std::rotate(words.begin(), command, command + 1);
+    } else if (!is_file && !first.starts_with('-') && words.size() > 1 && !words[1].starts_with('-')) {
+      throw Error(fmt::format("{} is neither a command nor a file\nSee 'assay --help'.", Excerpt(first)));
+    } else {
+      words.insert(words.begin(), "summary");
+    }
+  }
+
+  CLI::App& AddCommand(Command command, const std::string& name, const std::string& purpose,
+                       const std::string& examples) {
+    CLI::App& app = *app_.add_subcommand(name, purpose)->group("Commands")->footer("Examples:\n" + examples);
+    app.callback([this, command] { arguments_.command = command; });
+    app.add_option("TRACE", arguments_.trace, "A trace file, or - for standard input")->required()->type_name("");
+    AddChoice(app, "--format", arguments_.format, {"text", "json", "csv"},
+              "JSON and CSV are exact, and have every row");
+    app.add_option("-o,--output", arguments_.output, "Write to a file, whole or not at all")->type_name("FILE");
+    AddCount(app, "--threads", arguments_.load.threads, "One for each core by default");
+    AddCount(app, "--chunk-bytes", arguments_.load.chunk_bytes, "How much one thread parses at a time")->group("");
+    return app;
+  }
+
+  void AddStackOptions(CLI::App& app) {
+    AddChoice(app, "--weight", arguments_.weight, {"period", "count"}, "What a sample counts for");
+  }
+
+  void AddSummary() {
+    CLI::App& app = AddCommand(Command::kSummary, "summary", "What is this, can I trust it, what is hot? The default",
+                               "  assay trace.json.gz\n"
+                               "  assay summary trace.json --from 2s --until 2.5s\n"
+                               "  curl -s $URL | assay summary - --format json");
+    AddFilters(app, arguments_.filter, "Only these names");
+  }
+
+  void AddVerify() {
+    CLI::App& app = AddCommand(Command::kVerify, "verify", "Is it whole and consistent? Sets the exit status",
+                               "  assay verify trace.json\n"
+                               "  assay verify trace.json --allow unclosed_slice,end_without_begin");
+    app.add_flag("--strict", arguments_.verify.strict, "Fail on warnings too");
+    app.add_option("--allow", arguments_.verify.allow, "Excuse these findings")
+        ->type_name("CODE")
+        ->delimiter(',')
+        ->allow_extra_args(false);
+  }
+
+  void AddTop() {
+    CLI::App& app = AddCommand(Command::kTop, "top", "The heaviest names, with percentiles",
+                               "  assay top trace.json --sort p99\n"
+                               "  assay top trace.json --thread 'stream *' --format csv");
+    AddChoice(app, "--sort", arguments_.order, {"self", "total", "count", "p50", "p99", "max", "name"},
+              "Self by default");
+    AddCount(app, "-n,--limit", arguments_.limit, "The most rows: 20 in text by default; 0 for all");
+    AddStackOptions(app);
+    AddFilters(app, arguments_.filter, "Only these names");
+  }
+
+  void AddTree() {
+    CLI::App& app = AddCommand(Command::kTree, "tree", "The call tree, checked to add up",
+                               "  assay tree trace.json --name 'ProfilerStep*'\n"
+                               "  assay tree trace.json --bottom-up --samples");
+    app.add_flag("--bottom-up", arguments_.bottom_up, "From where time is spent to its callers");
+    app.add_flag("--by-thread", arguments_.by_thread, "A root for each thread");
+    AddCount(app, "-n,--limit", arguments_.limit, "The heaviest nodes: 40 in text by default; 0 for all");
+    AddStackOptions(app);
+    AddFilters(app, arguments_.filter, "Only these names and what is under them");
+  }
+
+  void AddFlame() {
+    CLI::App& app = AddCommand(Command::kFlame, "flame", "A flame graph as SVG, or folded stacks",
+                               "  assay flame trace.json -o flame.svg\n"
+                               "  assay flame trace.json --folded --by-thread");
+    app.add_flag("--folded", arguments_.folded, "Folded stacks rather than SVG");
+    app.add_flag("--by-thread", arguments_.by_thread, "A root for each thread");
+    app.add_flag("--no-inline", arguments_.no_inline, "Count inlined frames as their callers");
+    AddStackOptions(app);
+    AddFilters(app, arguments_.filter, "Only these names and what is under them");
+  }
+
+  void AddQuery() {
+    CLI::App& app = AddCommand(
+        Command::kQuery, "query", "SQL on Perfetto's tables; a shell if no SQL is given",
+        "  assay query trace.json 'select name, sum(self_dur) from slice group by 1 order by 2 desc limit 9'\n"
+        "  assay query trace.json -f report.sql --format csv\n"
+        "  assay query trace.json");
+    CLI::Option* sql =
+        app.add_option_function<std::string>(
+               "SQL", [this](const std::string& text) { arguments_.sql = text; }, "One or more statements")
+            ->type_name("");
+    app.add_option("-f,--file", arguments_.sql_file, "Read the SQL from a file")->type_name("FILE")->excludes(sql);
+  }
+
+  CLI::App app_{"Opens a trace, says whether it can be trusted, and answers where the time went.", "assay"};
+  Arguments arguments_;
+};
+
+}  // namespace
+
+std::variant<Arguments, ExitStatus> ParseArguments(int argc, char** argv) {
+  return Parser().Parse({argv + 1, argv + argc});
+}
+
+}  // namespace assay::cli

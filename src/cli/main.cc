@@ -1,0 +1,150 @@
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <exception>
+#include <filesystem>
+#include <new>
+#include <vector>
+
+#include "assay/session.h"
+#include "base/input.h"
+#include "base/text.h"
+#include "cli/arguments.h"
+#include "cli/printing.h"
+#include "cli/shell.h"
+#include "cli/terminal.h"
+
+namespace assay::cli {
+namespace {
+
+constexpr size_t kTopRows = 20;
+constexpr size_t kTreeRows = 40;
+constexpr size_t kLargestScript = size_t{64} << 20;
+
+std::string ReadScript(const std::string& path) {
+  Input input(path);
+  std::string text;
+  for (Chunk chunk; input.Claim(LoadOptions().chunk_bytes, chunk); text += chunk.text.view()) {
+    if (text.size() >= kLargestScript)
+      throw Error(fmt::format("{} is over {} MiB, the limit for SQL", input.name(), kLargestScript >> 20));
+    input.Fill(chunk);
+  }
+  if (const std::optional<StreamFault> fault = input.fault())
+    throw Error(fmt::format("{}: {}", input.name(), fault->message));
+  return text.substr(text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
+}
+
+// Settles what can be settled before a load, which may be long.
+void Prepare(Arguments& arguments) {
+  std::error_code ignored;
+  for (const std::string& input : {arguments.trace, arguments.sql_file}) {
+    if (!std::filesystem::equivalent(input == "-" ? "/dev/stdin" : input, arguments.output, ignored)) continue;
+    throw Error(fmt::format("the output would replace the input, {}", arguments.output));
+  }
+  const bool is_svg =
+      arguments.command == Command::kFlame && !arguments.folded && arguments.format == OutputFormat::kText;
+  if (is_svg && arguments.output.empty() && isatty(STDOUT_FILENO) != 0) {
+    throw Error("a flame graph is an SVG file: give -o flame.svg, or --folded for text");
+  }
+  if (arguments.command != Command::kQuery) return;
+
+  arguments.load.details = true;
+  if (arguments.sql) return;
+  const bool reads_stdin = arguments.sql_file.empty() || arguments.sql_file == "-";
+  if (reads_stdin && arguments.trace == "-")
+    throw Error("the trace takes standard input, so give the SQL as an argument or with -f");
+  if (!arguments.sql_file.empty() || isatty(STDIN_FILENO) == 0)
+    arguments.sql = ReadScript(reads_stdin ? "-" : arguments.sql_file);
+  if (!arguments.sql && !arguments.output.empty()) throw Error("-o needs SQL, as an argument or with -f");
+}
+
+Session Load(const Arguments& arguments) {
+  ProgressBar bar;
+  LoadOptions options = arguments.load;
+  options.on_progress = [&](const LoadProgress& progress) { bar.Update(progress); };
+  return Session::Open(arguments.trace, options);
+}
+
+ExitStatus StatusOf(const Report& report) {
+  if (report.verdict == Verdict::kUnmeasurable) return kUnmeasurable;
+  return report.verdict == Verdict::kFail ? kFailed : kDone;
+}
+
+ExitStatus Show(const Arguments& arguments, const Report& report) {
+  PrintReport(arguments, report);
+  PrintCaveats(report.caveats);
+  return StatusOf(report);
+}
+
+// A summary describes a damaged trace like any other, and its screen lists the damage. The gate is `verify`.
+ExitStatus RunSummary(const Session& session, const Arguments& arguments) {
+  Report report = session.Summary(arguments.filter);
+  PrintReport(arguments, report);
+  if (arguments.format == OutputFormat::kText && isatty(STDOUT_FILENO) != 0) {
+    std::erase_if(report.caveats, [](const Caveat& caveat) { return caveat.kind == Caveat::Kind::kLoss; });
+  }
+  PrintCaveats(report.caveats);
+  return report.verdict == Verdict::kUnmeasurable ? kUnmeasurable : kDone;
+}
+
+ExitStatus RunFlame(const Session& session, const Arguments& arguments) {
+  const Flame flame = session.Fold({arguments.filter, arguments.weight, arguments.by_thread, !arguments.no_inline});
+  if (arguments.format != OutputFormat::kText) return Show(arguments, flame.Stacks());
+  if (flame.report().verdict != Verdict::kUnmeasurable) {
+    Deliver(arguments, [&](const Sink& sink) { arguments.folded ? flame.WriteFolded(sink) : flame.WriteSvg(sink); });
+  }
+  PrintCaveats(flame.report().caveats);
+  return StatusOf(flame.report());
+}
+
+ExitStatus RunQuery(Session& session, const Arguments& arguments) {
+  if (!arguments.sql) {
+    RunShell(session, arguments);
+    return kDone;
+  }
+  Report report = session.Query(*arguments.sql);
+  if (arguments.format == OutputFormat::kCsv && report.tables.size() > 1) {
+    report.caveats.push_back(
+        {Caveat::Kind::kScope, fmt::format("CSV holds one table, the last of {}", report.tables.size())});
+  }
+  return Show(arguments, report);
+}
+
+ExitStatus Run(Arguments arguments) {
+  Prepare(arguments);
+  Session session = Load(arguments);
+  const auto limit = [&](size_t in_text) {
+    return arguments.limit.value_or(arguments.format == OutputFormat::kText ? in_text : 0);
+  };
+  switch (arguments.command) {
+    case Command::kSummary: return RunSummary(session, arguments);
+    case Command::kVerify: return Show(arguments, session.Verify(arguments.verify));
+    case Command::kTop:
+      return Show(arguments, session.Top({arguments.filter, arguments.order, arguments.weight, limit(kTopRows)}));
+    case Command::kTree:
+      return Show(arguments, session.Tree({arguments.filter, arguments.weight, arguments.bottom_up, arguments.by_thread,
+                                           limit(kTreeRows)}));
+    case Command::kFlame: return RunFlame(session, arguments);
+    case Command::kQuery: return RunQuery(session, arguments);
+  }
+  return kBadUsage;
+}
+
+}  // namespace
+}  // namespace assay::cli
+
+int main(int argc, char** argv) {
+  using namespace assay::cli;
+  std::signal(SIGXFSZ, SIG_IGN);  // NOLINT(cert-err33-c): a write past the file size limit then fails like any other.
+  try {
+    auto parsed = ParseArguments(argc, argv);
+    auto* arguments = std::get_if<Arguments>(&parsed);
+    return arguments != nullptr ? Run(std::move(*arguments)) : std::get<ExitStatus>(parsed);
+  } catch (const std::bad_alloc&) {
+    PrintError("out of memory");
+  } catch (const std::exception& error) {
+    PrintError(error.what());
+  }
+  return kBadUsage;
+}

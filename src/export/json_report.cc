@@ -1,0 +1,92 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include "assay/output.h"
+#include "base/text.h"
+#include "export/buffered_sink.h"
+#include "export/exact_text.h"
+
+namespace assay {
+namespace {
+
+// Beyond what JSON demands, DEL and the C1 controls are escaped, so that the output is safe in a terminal.
+std::string Quote(std::string_view raw) {
+  const std::string text = RepairUtf8(raw);
+  std::string quoted = "\"";
+  for (size_t at = 0; at < text.size(); ++at) {
+    const auto byte = static_cast<unsigned char>(text[at]);
+    const bool is_c1 = byte == 0xc2 && static_cast<unsigned char>(text[at + 1]) < 0xa0;
+    if (byte == '"' || byte == '\\') {
+      (quoted += '\\') += text[at];
+    } else if (byte == '\n') {
+      quoted += "\\n";
+    } else if (byte < ' ' || byte == 0x7f || is_c1) {
+      quoted += fmt::format("\\u{:04x}", is_c1 ? static_cast<unsigned char>(text[++at]) : byte);
+    } else {
+      quoted += text[at];
+    }
+  }
+  return quoted += '"';
+}
+
+// JSON has no infinities, and null would say "unknown", so they are strings.
+std::string Spell(const Value& value) {
+  if (std::holds_alternative<std::monostate>(value)) return "null";
+  if (const auto* text = std::get_if<std::string_view>(&value)) return Quote(*text);
+  const auto* real = std::get_if<double>(&value);
+  return real != nullptr && !std::isfinite(*real) ? Quote(ExactText(value)) : ExactText(value);
+}
+
+// Facts of one group are adjacent, so a group is closed when a key leaves it.
+void WriteFacts(const Table& facts, BufferedSink& out) {
+  std::string group;  // With a dot after each level.
+  const auto close_group = [&] {
+    group.pop_back();
+    group.erase(group.rfind('.') + 1);
+    out << "}";
+  };
+  for (size_t column = 0; column < facts.fields().size(); ++column) {
+    const std::string& key = facts.fields()[column].key;
+    while (!key.starts_with(group)) close_group();
+    out << (column == 0 ? "  " : group.empty() ? ",\n  " : ", ");
+    for (size_t dot = key.find('.', group.size()); dot != std::string::npos; dot = key.find('.', group.size())) {
+      out << Quote(key.substr(group.size(), dot - group.size())) << ": {";
+      group = key.substr(0, dot + 1);
+    }
+    out << Quote(key.substr(group.size())) << ": " << Spell(facts.At(0, column));
+  }
+  while (!group.empty()) close_group();
+  if (facts.size() > 0) out << ",\n";
+}
+
+void WriteTable(const Table& table, BufferedSink& out) {
+  std::vector<std::string> keys;
+  for (const Field& field : table.fields()) keys.push_back((keys.empty() ? "" : ", ") + Quote(field.key) + ": ");
+  out << "  " << Quote(table.key) << ": [";
+  for (size_t row = 0; row < table.size(); ++row) {
+    out << (row == 0 ? "\n    {" : ",\n    {");
+    for (size_t column = 0; column < keys.size(); ++column) out << keys[column] << Spell(table.At(row, column));
+    out << "}";
+  }
+  out << (table.size() > 0 ? "\n  ],\n" : "],\n");
+}
+
+}  // namespace
+
+void WriteJson(const Report& report, const Sink& sink) {
+  BufferedSink out(sink);
+  out << "{\n";
+  if (report.verdict) out << "  \"verdict\": " << Quote(VerdictName(*report.verdict)) << ",\n";
+  WriteFacts(report.facts, out);
+  for (const Table& table : report.tables) WriteTable(table, out);
+  out << "  \"caveats\": [";
+  for (const Caveat& caveat : report.caveats)
+    out << (&caveat == report.caveats.data() ? "\n    " : ",\n    ") << Quote(caveat.text);
+  out << (report.caveats.empty() ? "]\n}\n" : "\n  ]\n}\n");
+  out.Flush();
+}
+
+}  // namespace assay

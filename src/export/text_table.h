@@ -1,0 +1,14 @@
+#pragma once
+
+#include "assay/output.h"
+#include "export/buffered_sink.h"
+
+namespace assay {
+
+// Whether it has anything for people: a field with a title, and rows unless it is a query's result.
+bool IsShownAsText(const Table& table);
+
+// Aligned columns. Names come last, where their length disturbs nothing, and are shortened to the width.
+void WriteTextTable(const Table& table, const TextOptions& options, BufferedSink& out);
+
+}  // namespace assay

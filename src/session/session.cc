@@ -1,0 +1,106 @@
+#include "assay/session.h"
+
+#include <fmt/core.h>
+
+#include <atomic>
+#include <filesystem>
+#include <utility>
+
+#include "analysis/analyses.h"
+#include "analysis/selection.h"
+#include "export/flame_svg.h"
+#include "export/folded.h"
+#include "import/importer.h"
+#include "sql/database.h"
+
+namespace assay {
+namespace {
+
+constexpr unsigned kMostThreads = 1024;
+constexpr size_t kLargestChunk = size_t{256} << 20;
+
+}  // namespace
+
+struct Flame::State {
+  FoldedStacks folded;
+  std::string title;
+};
+
+Flame::Flame(std::unique_ptr<State> state) : state_(std::move(state)) {}
+Flame::Flame(Flame&&) noexcept = default;
+Flame& Flame::operator=(Flame&&) noexcept = default;
+Flame::~Flame() = default;
+
+const Report& Flame::report() const { return state_->folded.report; }
+
+Report Flame::Stacks() const {
+  const auto& [tree, totals] = state_->folded;
+  Report stacks = {.verdict = totals.verdict, .caveats = totals.caveats};
+  for (const Field& fact : totals.facts.fields()) stacks.facts.AddCell(fact.key, totals.fact(fact.key));
+  const bool is_time = tree.event.empty();
+  Table& rows = stacks.tables.emplace_back("rows", std::vector<Field>{{"stack", "Stack", Style::kName},
+                                                                      {is_time ? "self_ns" : "self_weight", "Self",
+                                                                       is_time ? Style::kDuration : Style::kCount}});
+  ForEachFoldedStack(tree, [&](std::string_view stack, Int128 self) { rows.AddRow({stack, self}); });
+  return stacks;
+}
+
+void Flame::WriteFolded(const Sink& sink) const { assay::WriteFolded(state_->folded.tree, sink); }
+
+void Flame::WriteSvg(const Sink& sink) const {
+  WriteFlameSvg(state_->folded.tree, state_->title, report().caveats, sink);
+}
+
+struct Session::State {
+  explicit State(unsigned threads) : workers(threads) {}
+
+  Workers workers;
+  Trace trace;
+  std::unique_ptr<Database> database;  // Opened by the first query.
+  std::atomic<Database*> open_database = nullptr;
+};
+
+Session::Session(std::unique_ptr<State> state) : state_(std::move(state)) {}
+Session::Session(Session&&) noexcept = default;
+Session& Session::operator=(Session&&) noexcept = default;
+Session::~Session() = default;
+
+Session Session::Open(const std::string& path, const LoadOptions& options) {
+  if (options.threads > kMostThreads) throw Error(fmt::format("the limit is {} threads", kMostThreads));
+  if (options.chunk_bytes == 0 || options.chunk_bytes > kLargestChunk) {
+    throw Error(fmt::format("a chunk must have from 1 to {} bytes", kLargestChunk));
+  }
+  auto state = std::make_unique<State>(options.threads);
+  Input input(path);
+  state->trace = Import({input, state->workers, options});
+  return Session(std::move(state));
+}
+
+Report Session::Summary(const Filter& filter) const { return Summarise(state_->trace, filter); }
+Report Session::Verify(const VerifyOptions& options) const { return assay::Verify(state_->trace, options); }
+Report Session::Top(const TopOptions& options) const { return assay::Top(state_->trace, options); }
+Report Session::Tree(const TreeOptions& options) const { return assay::Tree(state_->trace, options); }
+
+Flame Session::Fold(const FlameOptions& options) const {
+  return Flame(std::make_unique<Flame::State>(
+      Flame::State{assay::Fold(state_->trace, options), std::filesystem::path(state_->trace.source.name).filename()}));
+}
+
+Report Session::Query(std::string_view sql) {
+  if (!state_->trace.has_details) throw Error("SQL needs a trace that was opened with LoadOptions::details");
+  if (!state_->database) {
+    state_->database = std::make_unique<Database>(state_->trace, state_->workers);
+    state_->open_database = state_->database.get();
+  }
+  Report report = {.tables = state_->database->Run(sql), .caveats = LossCaveats(state_->trace)};
+  if (report.tables.empty()) report.tables.emplace_back();
+  for (size_t index = 0; index + 1 < report.tables.size(); ++index)
+    report.tables[index].key = fmt::format("rows_{}", index + 1);
+  return report;
+}
+
+void Session::CancelQuery() {
+  if (Database* database = state_->open_database) database->Cancel();
+}
+
+}  // namespace assay

@@ -1,0 +1,123 @@
+#include "sql/database.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <array>
+#include <deque>
+#include <filesystem>
+#include <string>
+#include <utility>
+
+#include "assay/error.h"
+#include "base/text.h"
+#include "model/tables.h"
+#include "sql/duckdb_api.h"
+#include "sql/extract_arg.h"
+#include "sql/result_table.h"
+#include "sql/table_function.h"
+
+namespace assay {
+namespace {
+
+// What brings the dialect closer to Perfetto's, which is SQLite's.
+constexpr const char* kPrelude = R"sql(
+  SET integer_division = true;
+  SET default_null_order = 'nulls_first_on_asc_last_on_desc';
+  CREATE MACRO iif(condition, yes, no) AS CASE WHEN condition THEN yes ELSE no END;
+  CREATE MACRO trace_start() AS (SELECT start_ts FROM trace_bounds);
+  CREATE MACRO trace_end() AS (SELECT end_ts FROM trace_bounds);
+  CREATE MACRO trace_dur() AS (SELECT end_ts - start_ts FROM trace_bounds);
+  CREATE VIEW perf_sample AS SELECT id, ts, utid, cpu, callsite_id FROM sample;
+  CREATE VIEW thread_slice AS
+    SELECT slice.* EXCLUDE (cat, slice_id), track.name AS track_name, utid, thread.name AS thread_name, tid,
+           is_main_thread, upid, pid, process.name AS process_name
+    FROM slice JOIN thread_track track ON track.id = slice.track_id JOIN thread USING (utid) JOIN process USING (upid);
+  CREATE VIEW process_slice AS
+    SELECT slice.* EXCLUDE (cat, slice_id), track.name AS track_name, upid, pid, process.name AS process_name
+    FROM slice JOIN process_track track ON track.id = slice.track_id JOIN process USING (upid);
+)sql";
+
+constexpr auto kHints = std::to_array<std::pair<std::string_view, std::string_view>>({
+    {"struct_extract needs to be a constant", "EXTRACT_ARG takes a constant key; EXTRACT_ARG_TEXT takes any"},
+    {"near \"INCLUDE\"", "Perfetto's modules are not here, and thread_slice and process_slice need no INCLUDE"},
+    {"near \"PERFETTO\"", "use CREATE TABLE, CREATE VIEW or CREATE MACRO"},
+});
+
+// Messages quote the trace's text, and may spell out a type that lists every name in it.
+[[noreturn]] void Fail(std::string_view message) {
+  constexpr size_t kLongestLine = 400;
+  std::string shown;
+  for (std::string_view rest = message; !rest.empty();) {
+    const std::string_view line = rest.substr(0, rest.find('\n'));
+    rest.remove_prefix(std::min(rest.size(), line.size() + 1));
+    shown += (shown.empty() ? "" : "\n") + Shorten(PrintableLines(line), kLongestLine);
+  }
+  for (const auto& [symptom, hint] : kHints) {
+    if (message.find(symptom) != std::string_view::npos) shown += fmt::format("\nHint: {}.", hint);
+  }
+  throw Error(shown);
+}
+
+}  // namespace
+
+struct Database::State {
+  // The database calls into these, so they are destroyed after it.
+  ArgumentSource arguments;
+  std::deque<TableFunction> tables;
+  Owned<duckdb_database, &DuckDbApi::close> database;
+  Owned<duckdb_connection, &DuckDbApi::disconnect> connection;
+};
+
+Database::Database(const Trace& trace, const Workers& workers) : state_(new State{.arguments = {trace, workers}}) {
+  const DuckDbApi& duck = Duck();
+  Owned<duckdb_config, &DuckDbApi::destroy_config> config;
+  duck.create_config(config.address());
+  duck.set_config(*config, "threads", std::to_string(workers.size()).c_str());
+  duck.set_config(*config, "autoinstall_known_extensions", "false");
+  // By default, large queries would spill into the current folder.
+  std::error_code ignored;
+  const auto spill =
+      std::filesystem::temp_directory_path(ignored) / fmt::format("assay-{}-{}", getpid(), fmt::ptr(this));
+  duck.set_config(*config, "temp_directory", spill.c_str());
+  if (duck.open_ext(nullptr, state_->database.address(), *config, nullptr) != DuckDBSuccess ||
+      duck.connect(*state_->database, state_->connection.address()) != DuckDBSuccess) {
+    throw Error("cannot start DuckDB");
+  }
+
+  std::string views;
+  for (TableSchema& schema : DescribeTables(trace, workers)) {
+    const TableFunction& table = state_->tables.emplace_back(*state_->connection, std::move(schema), trace.dictionary);
+    views += fmt::format("CREATE VIEW \"{0}\" AS FROM assay_{0}();", table.name());
+  }
+  Execute(*state_->connection, views + kPrelude);
+  DefineExtractArg(*state_->connection, state_->arguments);
+}
+
+Database::~Database() = default;
+
+std::vector<Table> Database::Run(std::string_view sql) {
+  if (sql.find('\0') != std::string_view::npos || !IsValidUtf8(sql)) throw Error("the SQL is not UTF-8 text");
+  const DuckDbApi& duck = Duck();
+  duckdb_connection connection = *state_->connection;
+  Owned<duckdb_extracted_statements, &DuckDbApi::destroy_extracted> statements;
+  const idx_t count = duck.extract_statements(connection, std::string(sql).c_str(), statements.address());
+  if (const char* error = duck.extract_statements_error(*statements)) Fail(error);
+
+  std::vector<Table> tables;
+  for (idx_t index = 0; index < count; ++index) {
+    Owned<duckdb_prepared_statement, &DuckDbApi::destroy_prepare> statement;
+    if (duck.prepare_extracted_statement(connection, *statements, index, statement.address()) != DuckDBSuccess) {
+      Fail(duck.prepare_error(*statement));
+    }
+    Result result;
+    if (duck.execute_prepared(*statement, result.address()) != DuckDBSuccess) Fail(duck.result_error(result.address()));
+    if (duck.result_return_type(*result) == DUCKDB_RESULT_TYPE_QUERY_RESULT)
+      tables.push_back(ReadResult(connection, std::move(result)));
+  }
+  return tables;
+}
+
+void Database::Cancel() { Duck().interrupt(*state_->connection); }
+
+}  // namespace assay

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "assay/report.h"
+#include "base/workers.h"
+#include "model/trace.h"
+
+namespace assay {
+
+// A DuckDB database in memory, whose tables are one trace.
+class Database {
+ public:
+  // The trace must have details. Both arguments must outlive the database.
+  Database(const Trace& trace, const Workers& workers);
+  ~Database();
+
+  // A table for each statement that gives rows. Throws Error at the first that fails.
+  std::vector<Table> Run(std::string_view sql);
+  // Safe in a signal handler.
+  void Cancel();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace assay
