@@ -55,6 +55,13 @@ set(common_headers <absl/container/flat_hash_map.h> <fmt/format.h> <algorithm> <
                    <memory> <mutex> <optional> <span> <string> <variant> <vector>)
 target_precompile_headers(assay PRIVATE ${common_headers})
 
+# clang-tidy spends most of its time in the same system headers, so the lint preset gives it each layer as one file.
+set_target_properties(assay PROPERTIES UNITY_BUILD_MODE GROUP)
+foreach(source IN LISTS library_sources)
+  string(REGEX REPLACE ".*/src/([a-z]+)/.*" "\\1" layer ${source})
+  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${layer})
+endforeach()
+
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cc)
 add_executable(assay_cli ${cli_sources})
 set_target_properties(assay_cli PROPERTIES OUTPUT_NAME assay)

@@ -117,7 +117,8 @@ bool AddHotSpots(const Selection& selection, Report& report) {
   NoteOpenSlices(open, report);
   const bool has_any = !slices.names.empty() || !samples.names.empty();
   if (!has_any && (trace.slices.size() > 0 || !trace.samples.empty())) {
-    report.caveats.push_back({Caveat::Kind::kScope, fmt::format("nothing in {} matches the filters", trace.source.name)});
+    report.caveats.push_back(
+        {Caveat::Kind::kScope, fmt::format("nothing in {} matches the filters", trace.source.name)});
   }
   return has_any;
 }

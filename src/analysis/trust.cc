@@ -57,7 +57,8 @@ Report Judge(const Trace& trace, const VerifyOptions& options) {
        .text = fmt::format("{}{} · {}{}", source.format, source.producer.empty() ? "" : " from " + source.producer,
                            FormatBytes(trace.ledger.bytes.total),
                            source.compression.empty() ? "" : " inside " + source.compression)});
-  if (trace.empty()) report.caveats.push_back({Caveat::Kind::kScope, fmt::format("{} has no slices, counters or samples", source.name)});
+  if (trace.empty())
+    report.caveats.push_back({Caveat::Kind::kScope, fmt::format("{} has no slices, counters or samples", source.name)});
   return report;
 }
 

@@ -9,6 +9,27 @@
 
 namespace assay::chrome_json {
 
+namespace {
+
+enum class ObjectKind : uint8_t { kEvent, kDocument, kNeither, kMalformed, kCut };
+
+// Its keys tell an event from a document, so it is read up to the first that does. Among events, only one key is
+// taken to mean a document.
+ObjectKind Classify(std::string_view object, bool is_among_events) {
+  JsonScanner scanner(object);
+  std::optional<ObjectKind> kind;
+  const bool is_whole = scanner.ReadItems([&] {
+    JsonValue item;
+    if (!scanner.ReadKey(item)) return false;
+    if (item.raw() == "ph") kind = ObjectKind::kEvent;
+    if (is_among_events ? item.raw() == "traceEvents" : IsDocumentKey(item.raw())) kind = ObjectKind::kDocument;
+    return !kind && scanner.ReadValue(item);
+  });
+  return kind.value_or(is_whole ? ObjectKind::kNeither : scanner.is_cut() ? ObjectKind::kCut : ObjectKind::kMalformed);
+}
+
+}  // namespace
+
 size_t DocumentParser::Parse(std::string_view text, bool is_last) {
   at_ = text.data();
   end_ = text.data() + text.size();
@@ -65,7 +86,6 @@ DocumentParser::Outcome DocumentParser::Step() {
 DocumentParser::Outcome DocumentParser::ParseOutside() {
   if (*at_ == '{') return ParseTopObject();
   if (*at_ == '[') {
-    in_object_ = false;
     OpenDocument(Container::kEvents);
   } else if (*at_ == ',' && is_bare_) {
     Take(at_ + 1, ledger().bytes.decoded);
@@ -79,24 +99,14 @@ DocumentParser::Outcome DocumentParser::ParseOutside() {
   return Outcome::kGoOn;
 }
 
-// Its keys tell an event from a document, so it is read up to the first that does.
 DocumentParser::Outcome DocumentParser::ParseTopObject() {
-  JsonScanner scanner(rest());
-  std::optional<bool> is_event;
-  const bool is_whole = scanner.ReadItems([&] {
-    JsonValue item;
-    if (!scanner.ReadKey(item)) return false;
-    if (item.raw() == "ph") is_event = true;
-    if (is_bare_ ? item.raw() == "traceEvents" : IsDocumentKey(item.raw())) is_event = false;
-    return !is_event && scanner.ReadValue(item);
-  });
-  if (!is_event && !is_whole && scanner.is_cut() && !is_last_) return Outcome::kNeedMore;
-  if (is_event.value_or(is_bare_)) {
+  const ObjectKind kind = Classify(rest(), is_bare_);
+  if (kind == ObjectKind::kCut && !is_last_) return Outcome::kNeedMore;
+  if (kind == ObjectKind::kEvent || (is_bare_ && kind != ObjectKind::kDocument)) {
     is_bare_ = true;
     return ParseEvent(Separator::kSpace);
   }
-  in_object_ = true;
-  saw_other_ |= is_whole;
+  saw_other_ |= kind == ObjectKind::kNeither;
   OpenDocument(Container::kDocument);
   return Outcome::kGoOn;
 }
@@ -109,16 +119,9 @@ DocumentParser::Outcome DocumentParser::ParseEvent(Separator separator) {
     return Outcome::kGoOn;
   }
 
+  if (StartsAgain()) return Outcome::kGoOn;
+
   JsonScanner scanner(rest());
-  if (*at_ == '[' && !in_object_) {  // A writer that never closes its array has started again in the same file.
-    scanner.Seek(at_ + 1);
-    if (!scanner.SkipSpace()) return Outcome::kNeedMore;
-    if (*scanner.position() == '{') {
-      OpenDocument(Container::kEvents);
-      return Outcome::kGoOn;
-    }
-    scanner.Seek(at_);
-  }
   JsonValue element;
   if (!scanner.ReadValue(element)) return Fail(scanner);
 
@@ -134,6 +137,16 @@ DocumentParser::Outcome DocumentParser::ParseEvent(Separator separator) {
   }
   EndItem();
   return Outcome::kGoOn;
+}
+
+// A writer that was killed, or that never closes its array, may have started again in the same file.
+bool DocumentParser::StartsAgain() {
+  JsonScanner inside(rest().substr(1));
+  const bool is_array = *at_ == '[' && !in_object_ && inside.SkipSpace() && *inside.position() == '{';
+  if (!is_array && (*at_ != '{' || Classify(rest(), true) != ObjectKind::kDocument)) return false;
+  if (in_object_) ledger().findings.Add(Code::kTruncated, place(), [] { return "another document starts here"; });
+  OpenDocument(is_array ? Container::kEvents : Container::kDocument);
+  return true;
 }
 
 DocumentParser::Outcome DocumentParser::ParseMember() {
@@ -199,6 +212,7 @@ void DocumentParser::OpenDocument(Container container) {
                           [] { return "its events were added, with their times as written"; });
   }
   is_bare_ = false;
+  in_object_ = container == Container::kDocument;
   samples_.StartDocument(reader_.OffsetOf(at_));
   Open(container);
 }
@@ -263,6 +277,8 @@ DocumentParser::Outcome DocumentParser::Recover() {
   if (restart.kind == Kind::kKey) {
     container_ = Container::kDocument;
     in_object_ = true;
+  } else if (restart.kind == Kind::kDocument) {
+    OpenDocument(Container::kDocument);
   } else if (container_ == Container::kNone) {
     is_bare_ = true;
   } else {

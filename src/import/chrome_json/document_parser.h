@@ -38,6 +38,7 @@ class DocumentParser {
   Outcome ParseOutside();
   Outcome ParseTopObject();
   Outcome ParseEvent(Separator separator);
+  bool StartsAgain();
   Outcome ParseMember();
   Outcome ParseSample();
   Outcome ParseFrame();

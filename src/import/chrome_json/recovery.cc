@@ -68,6 +68,7 @@ Attempt TryEvent(std::string_view text, bool is_last) {
   bool has_time = false;
   bool starts_like_event = false;
   bool is_first = true;
+  bool is_document = false;
   const bool is_whole = scanner.ReadItems([&] {
     JsonValue key;
     JsonValue value;
@@ -76,8 +77,10 @@ Attempt TryEvent(std::string_view text, bool is_last) {
     has_phase |= name == "ph";
     has_time |= name == "ts";
     if (std::exchange(is_first, false)) starts_like_event = std::find(kKeys.begin(), kKeys.end(), name) != kKeys.end();
-    return scanner.ReadValue(value);
+    is_document = name == "traceEvents" && !has_phase;
+    return !is_document && scanner.ReadValue(value);
   });
+  if (is_document) return {Kind::kDocument};
   if (!is_whole) {
     if (scanner.is_cut() && !is_last) return {Kind::kUndecided};
     // A damaged event right after another is a record of its own, to be counted and reported as that.

@@ -21,6 +21,7 @@ class Recovery {
       kEvent,
       kSameContainer,  // After an item, or at the closing bracket.
       kKey,            // A top-level key that matters.
+      kDocument,
     };
     Kind kind;
     const char* at;

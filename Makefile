@@ -1,0 +1,48 @@
+# Every target first installs the Debian packages that it needs and that are missing.
+JOBS ?= $(shell nproc)
+PYTHON := /usr/bin/python3
+BUILD := cmake --build --parallel $(JOBS) --preset
+
+.PHONY: all demo test check lint format bench clean test-tools
+
+all:
+	@scripts/setup.sh build
+	@test -f build/build.ninja || cmake --preset release
+	$(BUILD) release
+
+# Clang times itself on one of our files, and Assay says where that time went.
+demo: all
+	@scripts/setup.sh demo
+	@mkdir -p build/demo
+	clang++-16 -std=c++20 -O2 -Iinclude -Isrc -ftime-trace -c src/model/builders/nesting.cc -o build/demo/clang.o
+	build/bin/assay build/demo/clang.json
+
+test: check lint
+
+# Every test runs twice: as released, and under ASan and UBSan.
+check: test-tools all
+	@test -f build/debug/build.ninja || cmake --preset debug
+	$(BUILD) release --target unit_tests simdjson_pass
+	$(BUILD) debug --target assay_cli unit_tests
+	build/bin/unit_tests --gtest_brief=1
+	build/debug/bin/unit_tests --gtest_brief=1
+	ASSAY=build/debug/bin/assay $(PYTHON) -m pytest tests/cli
+	$(PYTHON) -m pytest tests
+
+lint: test-tools
+	scripts/lint.sh
+
+format: test-tools
+	scripts/lint.sh --fix
+
+# TRACES="a.json b.json" measures your own files.
+bench: all
+	@scripts/setup.sh bench
+	$(BUILD) release --target simdjson_pass
+	$(PYTHON) bench/run.py $(TRACES)
+
+test-tools:
+	@scripts/setup.sh build demo bench test
+
+clean:
+	rm -rf build

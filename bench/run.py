@@ -1,0 +1,128 @@
+"""Measures Assay as ratios to peers in the same run, and prints a table in Markdown."""
+
+import argparse
+import gzip
+import os
+import shutil
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import inputs
+
+BUILD = Path(__file__).resolve().parents[1] / "build"
+ASSAY = BUILD / "bin/assay"
+
+Command = Sequence[str | Path]
+
+
+@dataclass(frozen=True)
+class Row:
+    measure: str
+    trace: Path
+    ours: float
+    theirs: float
+    unit: str
+    target: float | None
+
+    def cells(self) -> list[str]:
+        ratio = self.ours / self.theirs
+        verdict = "" if self.target is None else f"≤ {self.target:g}: {'met' if ratio <= self.target else 'MISSED'}"
+        figures = [f"{figure:,.0f} {self.unit}" for figure in (self.ours, self.theirs)]
+        return [self.measure, self.trace.name, *figures, f"{ratio:.2f}", verdict]
+
+
+class Bench:
+    def __init__(self, runs: int, scratch: Path) -> None:
+        self.runs = runs
+        self.scratch = scratch
+
+    def milliseconds(self, *commands: Command) -> list[float]:
+        """The best time of each, as a whole process. They take turns, so that drift in the machine hits all alike."""
+        best = [float("inf")] * len(commands)
+        for _ in range(self.runs):
+            for index, command in enumerate(commands):
+                start = time.perf_counter()
+                subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
+                best[index] = min(best[index], 1000 * (time.perf_counter() - start))
+        return best
+
+    def peak_megabytes(self, trace: Path) -> float:
+        report = self.scratch / "peak"
+        subprocess.run(["time", "-f", "%M", "-o", report, ASSAY, "summary", trace], capture_output=True, check=True)
+        return int(report.read_text()) * 1024 / 1e6
+
+    @staticmethod
+    def baseline_milliseconds(trace: Path) -> float:
+        output = subprocess.run([BUILD / "bin/simdjson_pass", trace], capture_output=True, check=True).stdout
+        return 1000 * float(output.split()[0])
+
+    def headline(self, trace: Path) -> Iterator[Row]:
+        before = self.baseline_milliseconds(trace)
+        queries = inputs.SHARED / "queries.sql"
+        asks = [[ASSAY, "query", trace, "-f", queries]] if queries.exists() and trace.name == "kineto.json" else []
+        summary, *query = self.milliseconds([ASSAY, "summary", trace], *asks)
+        baseline = min(before, self.baseline_milliseconds(trace))
+        yield Row("Time of `summary` / baseline", trace, summary, baseline, "ms", 1)
+        yield Row("Peak memory / file size", trace, self.peak_megabytes(trace), trace.stat().st_size / 1e6, "MB", 0.5)
+        for each in query:
+            yield Row("Load and five queries / baseline", trace, each, baseline, "ms", None)
+
+    def compressed(self, trace: Path) -> Iterator[Row]:
+        packed = self.scratch / f"{trace.name}.gz"
+        with trace.open("rb") as plain, gzip.open(packed, "wb", compresslevel=6) as output:
+            shutil.copyfileobj(plain, output)
+        peers = [["igzip", "-dc", str(packed)], ["libdeflate-gunzip", "-c", str(packed)]]
+        ours, *theirs = self.milliseconds([ASSAY, "summary", packed], *peers)
+        yield Row("Time on gzip / fastest inflate alone", trace, ours, min(theirs), "ms", 1.2)
+
+    def growth(self, trace: Path, tenth: Path) -> Iterator[Row]:
+        # Generated sizes are approximate, so the smaller file's figures are scaled to exactly a tenth.
+        scale = trace.stat().st_size / tenth.stat().st_size / 10
+        large, small = self.milliseconds([ASSAY, "summary", trace], [ASSAY, "summary", tenth])
+        yield Row("Time / time on a tenth", trace, large, small * scale, "ms", 12)
+        yield Row("Memory / memory on a tenth", trace, self.peak_megabytes(trace), self.peak_megabytes(tenth) * scale, "MB", 12)
+
+    def small(self, trace: Path) -> Iterator[Row]:
+        ours, cat = self.milliseconds([ASSAY, "summary", trace], ["cat", trace])
+        yield Row("Time on 1 MB / (`cat` + 20 ms)", trace, ours, cat + 20, "ms", 1)
+
+
+def measure(bench: Bench, options: argparse.Namespace) -> Iterator[Row]:
+    use_shared = inputs.SHARED.is_dir() and not options.generated
+    traces: list[Path] = options.traces or inputs.prepare(options.cache, options.megabytes, use_shared)
+    for trace in traces:
+        yield from bench.headline(trace)
+        yield from bench.compressed(trace)
+    if options.traces:
+        return
+    for trace, tenth in zip(traces, inputs.prepare(options.cache, options.megabytes // 10, use_shared), strict=True):
+        yield from bench.growth(trace, tenth)
+    for trace in inputs.prepare(options.cache, 1, use_shared=False):
+        yield from bench.small(trace)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("traces", nargs="*", type=Path, help="plain, valid JSON with a traceEvents key")
+    parser.add_argument("--megabytes", type=int, default=300, help="of each made trace; at least 10")
+    parser.add_argument("--runs", type=int, default=9)
+    parser.add_argument("--generated", action="store_true", help="do not use ../shared")
+    parser.add_argument("--cache", type=Path, default=BUILD / "bench-inputs")
+    options = parser.parse_args()
+    # The targets are for two cores.
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
+
+    with tempfile.TemporaryDirectory() as scratch:
+        rows = list(measure(Bench(options.runs, Path(scratch)), options))
+    order = list(dict.fromkeys(row.measure for row in rows))
+    print("| Measure | Trace | Assay | Against | Ratio | Target |\n|---|---|--:|--:|--:|---|")
+    for row in sorted(rows, key=lambda row: order.index(row.measure)):
+        print(f"| {' | '.join(row.cells())} |")
+
+
+if __name__ == "__main__":
+    main()

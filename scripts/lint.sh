@@ -1,0 +1,31 @@
+#!/usr/bin/env bash
+# Runs the formatters and linters on all code, and the type checkers on source. With --fix, formats instead.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+mapfile -t cpp < <(find bench include src tests -name '*.cc' -o -name '*.h')
+ruff=build/tools/bin/ruff
+export NODE_PATH=/usr/share/nodejs # Where Debian's eslint finds its modules under any Node.js.
+
+if [[ ${1:-} == --fix ]]; then
+  clang-format-16 -i "${cpp[@]}"
+  $ruff format --quiet .
+  $ruff check --quiet --fix .
+  eslint --fix src
+  exit
+fi
+
+step() {
+  echo "lint: $1"
+  "$@"
+}
+
+step clang-format-16 --dry-run --Werror "${cpp[@]}"
+step $ruff format --quiet --check .
+step $ruff check --quiet .
+step /usr/bin/python3 -m mypy
+step eslint --max-warnings 0 src
+step tsc
+step shellcheck scripts/*.sh .ci/run
+cmake --preset lint >/dev/null
+step run-clang-tidy-16 -quiet -p build/lint -j "$(nproc)"

@@ -1,0 +1,41 @@
+#!/usr/bin/env bash
+# Installs what is missing from the named groups: build, demo, bench, test.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+declare -A packages=(
+  [build]="ca-certificates cmake g++ ninja-build pkgconf libabsl-dev libcli11-dev libedit-dev libfmt-dev libgtest-dev
+           libisal-dev libsimdjson-dev libtbb-dev libutf8proc-dev libutfcpp-dev libxxhash-dev libzstd-dev"
+  [demo]="clang-16"
+  [bench]="isal libdeflate-tools python3 time"
+  [test]="chromium clang-format-16 clang-tidy-16 eslint mypy node-typescript python3-pytest python3-venv shellcheck zstd"
+)
+ruff_version=0.17.8
+
+if ! command -v dpkg-query >/dev/null; then
+  echo "This is not Debian, so nothing is installed. $0 lists what Assay needs." >&2
+  exit 0
+fi
+
+missing=()
+for group in "$@"; do
+  for package in ${packages[$group]}; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+  done
+done
+# npm fetches DuckDB. Debian's conflicts with other builds of Node.js, so any npm will do.
+command -v npm >/dev/null || missing+=(npm)
+
+if ((${#missing[@]} > 0)); then
+  echo "Installing ${missing[*]}"
+  as_root=()
+  ((EUID == 0)) || as_root=(sudo)
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
+fi
+
+# Debian 12 has no ruff.
+if [[ " $* " == *" test "* && $(build/tools/bin/ruff --version 2>/dev/null) != "ruff $ruff_version" ]]; then
+  /usr/bin/python3 -m venv build/tools
+  build/tools/bin/pip install --quiet "ruff==$ruff_version"
+fi

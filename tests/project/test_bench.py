@@ -1,0 +1,24 @@
+"""The benchmark runs and judges. Its timings are not asserted."""
+
+import importlib
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+def test_it_measures_generated_traces_that_are_whole(tmp_path):
+    command = [sys.executable, ROOT / "bench/run.py", "--generated", "--megabytes=10", "--runs=1", "--cache", tmp_path]
+    table = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    assert table.count("functions.json") == table.count("operators.json") == table.count("tasks.json") == 6
+    for trace in tmp_path.glob("*-10/*.json"):
+        report = subprocess.run([ROOT / "build/bin/assay", "verify", trace], capture_output=True, text=True).stdout
+        assert " 0 damaged" in report
+
+
+def test_a_missed_target_is_called_that(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "bench")
+    row = importlib.import_module("run").Row
+    assert row("Time", Path("trace"), 12, 10, "ms", 1.2).cells()[-1] == "≤ 1.2: met"
+    assert row("Time", Path("trace"), 13, 10, "ms", 1.2).cells()[-1] == "≤ 1.2: MISSED"

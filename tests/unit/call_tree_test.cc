@@ -1,0 +1,192 @@
+#include <fmt/format.h>
+#include <gtest/gtest.h>
+
+#include <algorithm>
+
+#include "analysis/analyses.h"
+#include "analysis/selection.h"
+#include "export/folded.h"
+#include "random_trace.h"
+#include "support.h"
+
+namespace assay::test {
+namespace {
+
+using Zones = std::vector<std::string>;
+
+// Times are nanoseconds.
+std::string Zone(std::string_view name, int start, int end, int tid = 1) {
+  return fmt::format(R"({{"ph":"X","name":"{}","pid":1,"tid":{},"ts":{}e-3,"dur":{}e-3}})", name, tid, start,
+                     end - start);
+}
+
+Trace LoadZones(const Zones& zones) { return Load(fmt::format("[{}]", fmt::join(zones, ","))); }
+
+Zones ThreeZones() { return {Zone("100", 0, 1000), Zone("200", 100, 400), Zone("300", 500, 900)}; }
+
+std::string Folded(const Trace& trace, const FlameOptions& options = {}) {
+  return Capture([&](const Sink& sink) { WriteFolded(Fold(trace, options).tree, sink); });
+}
+
+int64_t Integer(const Value& value) { return static_cast<int64_t>(std::get<Int128>(value)); }
+
+TEST(Tree, Reconciles) {
+  const Report report = Tree(LoadZones(ThreeZones()), {});
+  EXPECT_TRUE(std::get<bool>(report.fact("reconciles")));
+  EXPECT_EQ(Integer(report.fact("self_total_ns")), 1000);
+  EXPECT_EQ(Integer(report.fact("root_total_ns")), 1000);
+  EXPECT_EQ(Integer(report.fact("nodes")), 3);
+  EXPECT_EQ(Integer(report.fact("open_slices")), 0);
+  const Table& rows = report.table("rows");
+  EXPECT_EQ((std::vector{Integer(rows.At(0, "depth")), Integer(rows.At(1, "depth")), Integer(rows.At(2, "depth"))}),
+            (std::vector<int64_t>{0, 1, 1}));
+  EXPECT_FALSE(report.verdict);
+}
+
+TEST(Tree, DoesNotReconcileWhenChildrenClaimMoreThanTheirParent) {
+  Trace corrupt = LoadZones({Zone("100", 0, 1000)});
+  corrupt.slices.self_dur[0] = 1000 - 1500;
+  const Report report = Tree(corrupt, {});
+  EXPECT_EQ(Integer(report.fact("self_total_ns")), -500);
+  EXPECT_FALSE(std::get<bool>(report.fact("reconciles")));
+  EXPECT_EQ(report.verdict, Verdict::kFail);
+}
+
+TEST(Tree, ErrorsOnTwoThreadsDoNotCancel) {
+  Trace corrupt = LoadZones({Zone("a", 0, 1000, 1), Zone("a", 0, 1000, 2)});
+  corrupt.slices.self_dur[0] += 10;
+  corrupt.slices.self_dur[1] -= 10;
+  const Report report = Tree(corrupt, {});
+  EXPECT_EQ(Integer(report.fact("self_total_ns")), Integer(report.fact("root_total_ns")));
+  EXPECT_EQ(report.verdict, Verdict::kFail);
+}
+
+TEST(Tree, TheUnionCatchesAWrongShapeThatAddsUp) {
+  Trace corrupt = LoadZones({Zone("a", 0, 1000), Zone("b", 100, 400)});
+  corrupt.slices.parent[1] = {};
+  corrupt.slices.self_dur[0] = 1000;
+  const Report report = Tree(corrupt, {});
+  EXPECT_EQ(Integer(report.fact("self_total_ns")), Integer(report.fact("root_total_ns")));
+  EXPECT_EQ(report.verdict, Verdict::kFail);
+}
+
+TEST(Tree, ReportsAnOverlap) {
+  const Trace crossing = LoadZones({Zone("a", 0, 1000), Zone("b", 500, 1500)});
+  EXPECT_EQ(FindingCodes(crossing), Zones{"crossing_slices"});
+  const Report report = Tree(crossing, {});
+  EXPECT_EQ(Integer(report.fact("overlap_ns")), 500);
+  EXPECT_EQ(Integer(report.table("threads").At(0, "union_ns")), 1500);
+  EXPECT_EQ(report.caveats.size(), 1);
+
+  const Report touching = Tree(LoadZones({Zone("a", 0, 1000), Zone("b", 1000, 1500)}), {});
+  EXPECT_EQ(Integer(touching.fact("overlap_ns")), 0);
+  EXPECT_TRUE(touching.caveats.empty());
+}
+
+TEST(Tree, KeepsChildrenUnderAnOpenZone) {
+  const Trace trace =
+      LoadZones({R"({"ph":"B","name":"100","pid":1,"tid":1,"ts":0})", Zone("200", 100, 400), Zone("300", 500, 900)});
+  EXPECT_EQ(Integer(Tree(trace, {}).fact("open_slices")), 1);
+  EXPECT_EQ(Folded(trace), "100 200\n100;200 300\n100;300 400\n");
+}
+
+TEST(Tree, WithoutZonesOrSamplesIsUnmeasurable) {
+  EXPECT_EQ(Tree(LoadZones({}), {}).verdict, Verdict::kUnmeasurable);
+  EXPECT_EQ(Top(LoadZones({}), {}).verdict, Verdict::kUnmeasurable);
+  EXPECT_EQ(Fold(LoadZones({}), {}).report.verdict, Verdict::kUnmeasurable);
+  EXPECT_EQ(Tree(LoadZones(ThreeZones()), {.filter = {.samples = true}}).verdict, Verdict::kUnmeasurable);
+}
+
+TEST(Tree, BottomUpLeadsFromSelfTimeToCallers) {
+  const Report report =
+      Tree(LoadZones({Zone("a", 0, 100), Zone("leaf", 10, 30), Zone("b", 100, 200), Zone("leaf", 100, 190)}),
+           {.bottom_up = true});
+  Zones lines;
+  const Table& rows = report.table("rows");
+  for (size_t row = 0; row < rows.size(); ++row) {
+    lines.push_back(fmt::format("{} {} {}", Integer(rows.At(row, "depth")),
+                                std::get<std::string_view>(rows.At(row, "name")), Integer(rows.At(row, "self_ns"))));
+  }
+  EXPECT_EQ(lines, (Zones{"0 leaf 110", "1 b 90", "1 a 20", "0 a 80", "0 b 10"}));
+}
+
+TEST(Folding, GivesTheSameTextInAnyRecordedOrder) {
+  Zones zones = ThreeZones();
+  do {
+    EXPECT_EQ(Folded(LoadZones(zones)), "100 300\n100;200 300\n100;300 400\n");
+  } while (std::next_permutation(zones.begin(), zones.end()));
+}
+
+TEST(Folding, NestsAChildWrittenBeforeAParentThatStartsWithIt) {
+  EXPECT_EQ(Folded(LoadZones({Zone("child", 0, 10), Zone("parent", 0, 30)})), "parent 20\nparent;child 10\n");
+}
+
+TEST(Folding, EscapesMergesAndSorts) {
+  EXPECT_EQ(Folded(LoadZones(
+                {Zone("a;b\\nc", 0, 5), Zone("a", 10, 20), Zone("x", 11, 12), Zone("a1", 20, 22), Zone("a", 0, 1, 2)})),
+            "a 10\na1 2\na;x 1\na\\x3bb\\nc 5\n");
+}
+
+TEST(Folding, HasNoDepthLimit) {
+  constexpr int kDepth = 10'000;
+  Zones zones;
+  for (int depth = 0; depth < kDepth; ++depth) zones.push_back(Zone("f", 0, 7));
+  const Trace trace = LoadZones(zones);
+  const std::string folded = Folded(trace);
+  EXPECT_EQ(std::count(folded.begin(), folded.end(), 'f'), kDepth);
+  EXPECT_EQ(Tree(trace, {}).table("rows").size(), kDepth);
+}
+
+TEST(Samples, BelongToTheInnermostZoneWhoseEndIsExcluded) {
+  const Trace trace = Load(
+      fmt::format(R"({{"traceEvents":[{}],"samples":[{{"ts":0.1,"tid":1}},{{"ts":0.4,"tid":1}},{{"ts":1,"tid":1}}]}})",
+                  fmt::join(ThreeZones(), ",")));
+  EXPECT_EQ(SliceNames(trace).at(trace.samples.at(0).slice.index), "200");
+  EXPECT_EQ(SliceNames(trace).at(trace.samples.at(1).slice.index), "100");
+  EXPECT_FALSE(trace.samples.at(2).slice);
+}
+
+// By the definition: the last earlier slice of the track that holds it.
+SliceId ParentByBruteForce(const Slices& slices, size_t row) {
+  SliceId parent;
+  for (size_t other = 0; other < row; ++other) {
+    if (slices.track[other] != slices.track[row] || slices.end(other) <= slices.ts[row]) continue;
+    EXPECT_GE(slices.end(other), slices.end(row)) << "slices cross on one track";
+    parent = SliceId::At(other);
+  }
+  return parent;
+}
+
+TEST(Nesting, EveryTrackNestsAndAnyWindowReconciles) {
+  for (uint64_t seed = 0; seed < 60; ++seed) {
+    SCOPED_TRACE(seed);
+    Random random(seed);
+    const Trace trace = Load(RandomTrace(random, 150));
+    for (size_t row = 0; row < trace.slices.size(); ++row) {
+      ASSERT_EQ(trace.slices.parent[row], ParentByBruteForce(trace.slices, row));
+      ASSERT_GE(trace.slices.self_dur[row], 0);
+    }
+    const auto from = static_cast<int64_t>(random.Below(30)) * 1000;
+    for (const Filter& filter : {Filter{.tracks = Tracks::kAll}, Filter{.names = {"a*"}},
+                                 Filter{.from = Moment{from, true}, .until = Moment{from + 9000, true}}}) {
+      ASSERT_NE(Tree(trace, {.filter = filter, .by_thread = seed % 2 == 0}).verdict, Verdict::kFail);
+    }
+  }
+}
+
+TEST(IntervalUnion, EqualsCountingEveryTick) {
+  for (uint64_t seed = 0; seed < 100; ++seed) {
+    Random random(seed);
+    IntervalUnion computed;
+    std::vector<bool> ticks(400);
+    for (size_t start = 0; start < 300; start += random.Below(20)) {
+      const size_t end = start + random.Below(25);
+      computed.Add(static_cast<int64_t>(start), static_cast<int64_t>(end));
+      for (size_t tick = start; tick < end; ++tick) ticks[tick] = true;
+    }
+    ASSERT_EQ(static_cast<int64_t>(computed.length()), std::count(ticks.begin(), ticks.end(), true)) << "seed " << seed;
+  }
+}
+
+}  // namespace
+}  // namespace assay::test

@@ -1,0 +1,47 @@
+#include "assay/session.h"
+
+#include <gtest/gtest.h>
+
+#include <atomic>
+#include <thread>
+
+#include "support.h"
+
+namespace assay::test {
+namespace {
+
+constexpr std::string_view kTrace = R"([{"ph":"X","name":"work","pid":1,"tid":1,"ts":1,"dur":2}])";
+
+TEST(Session, AnswersThroughThePublicInterface) {
+  const TextFile file(kTrace);
+  uint64_t reported = 0;
+  Session session = Session::Open(
+      file.path(), {.details = true, .on_progress = [&](const LoadProgress& now) { reported = now.bytes_read; }});
+  EXPECT_EQ(reported, kTrace.size());
+  EXPECT_EQ(session.Verify().verdict, Verdict::kPass);
+  EXPECT_TRUE(session.Top().table("rows").At(0, "total_ns") == Value(2000));
+  EXPECT_TRUE(session.Query("select name from slice").table("rows").At(0, "name") == Value("work"));
+  EXPECT_THROW(session.Top().table("no such table"), Error);
+}
+
+TEST(Session, RefusesSqlWithoutDetails) {
+  const TextFile file(kTrace);
+  EXPECT_THROW(Session::Open(file.path()).Query("select 1"), Error);
+}
+
+TEST(Session, LivesOnAfterACancelledQuery) {
+  const TextFile file(kTrace);
+  Session session = Session::Open(file.path(), {.details = true});
+  session.Query("");
+  std::atomic<bool> is_done = false;
+  std::thread canceller([&] {
+    for (; !is_done; std::this_thread::yield()) session.CancelQuery();
+  });
+  EXPECT_THROW(session.Query("select sum(hash(range)) from range(1000000000000000)"), Error);
+  is_done = true;
+  canceller.join();
+  EXPECT_EQ(session.Query("from slice").table("rows").size(), 1);
+}
+
+}  // namespace
+}  // namespace assay::test
