@@ -9,11 +9,17 @@
 namespace assay {
 namespace {
 
+constexpr size_t kPage = size_t{4} << 10;
 constexpr size_t kHugePage = size_t{2} << 20;
 constexpr size_t kFirstArenaBlock = size_t{32} << 10;
 constexpr size_t kLargestArenaBlock = 4 * kHugePage;
 
 size_t RoundUp(size_t value, size_t unit) { return (value + unit - 1) / unit * unit; }
+
+// On some processors, the kernel copies into a buffer five times more slowly if it starts just past a page boundary.
+std::align_val_t AlignmentFor(size_t bytes) {
+  return std::align_val_t{bytes >= 16 * kPage ? kPage : alignof(std::max_align_t)};
+}
 
 void* MapHugePages(size_t bytes) {
   // A huge page needs an aligned address, so map one more than needed and give back both ends.
@@ -34,7 +40,7 @@ Block::Block(size_t bytes) : size_(bytes) {
   if (bytes >= kHugePage) {
     data_ = MapHugePages(RoundUp(bytes, kHugePage));
   } else if (bytes > 0) {
-    data_ = ::operator new(bytes);
+    data_ = ::operator new(bytes, AlignmentFor(bytes));
   }
 }
 
@@ -42,7 +48,7 @@ Block::~Block() {
   if (size_ >= kHugePage) {
     munmap(data_, RoundUp(size_, kHugePage));
   } else {
-    ::operator delete(data_);
+    ::operator delete(data_, AlignmentFor(size_));
   }
 }
 

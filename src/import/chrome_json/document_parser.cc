@@ -42,7 +42,8 @@ size_t DocumentParser::Parse(std::string_view text, bool is_last) {
 
 bool DocumentParser::AcceptRun(Separator separator) {
   const bool in_array = container_ == Container::kEvents && separator == Separator::kComma && after_comma_;
-  if (recovery_ || !(in_array || (container_ == Container::kNone && is_bare_))) return false;
+  const bool among_bare_events = container_ == Container::kNone && is_bare_;
+  if (recovery_ || (!in_array && !among_bare_events)) return false;
   saw_trace_ = true;
   EndItem();
   return true;

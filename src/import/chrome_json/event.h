@@ -7,6 +7,7 @@
 
 #include "base/decimal.h"
 #include "import/json/object_reader.h"
+#include "import/json/simd.h"
 #include "model/dictionary.h"
 #include "model/findings.h"
 
@@ -63,8 +64,23 @@ struct Event {
   std::string Describe() const;
 };
 
+ScaledDecimal ParseUnusualMicroseconds(const JsonValue& value);
+
 // Microseconds, as a number or in quotes, to exact nanoseconds.
-ScaledDecimal ParseMicroseconds(const JsonValue& value);
+[[gnu::always_inline]] inline ScaledDecimal ParseMicroseconds(const JsonValue& value) {
+  const size_t whole = value.whole_digits;
+  if (whole == 0 || whole > 16 || (whole == 16 && *value.data == '9')) return ParseUnusualMicroseconds(value);
+  uint64_t ns =
+      1000 * (whole <= 8 ? ParseDigits(value.data, whole)
+                         : ParseDigits(value.data, whole - 8) * 100'000'000 + ParseDigits(value.data + whole - 8, 8));
+  if (value.size > whole) {  // Three decimals count, and the fourth rounds.
+    const char* const decimals = value.data + whole + 1;
+    const size_t count = value.size - whole - 1;
+    const auto digit = [&](size_t index) { return index < count ? decimals[index] - '0' : 0; };
+    ns += static_cast<uint64_t>(100 * digit(0) + 10 * digit(1) + digit(2)) + (digit(3) >= 5 ? 1 : 0);
+  }
+  return {ScaledDecimal::Status::kOk, static_cast<int64_t>(ns)};
+}
 
 // Why ParseMicroseconds failed: "has no ts".
 std::string DescribeBadTime(const Event& event, Key key);

@@ -81,11 +81,9 @@ std::optional<Number> CounterNumber(const JsonValue& value) {
   return value.kind == JsonKind::kNumber || value.kind == JsonKind::kString ? ParseNumber(value.raw()) : std::nullopt;
 }
 
-// A short value's bytes as one word. Nothing if it is longer, or might hold the zero bytes that fill the word.
-std::optional<uint64_t> PackSpelling(const JsonValue& value) {
-  if (value.is_null()) return '"';
-  if (value.size - 1 >= 8 || value.needs_decoding) return std::nullopt;
-  return LoadWord(value.data) << (64 - 8 * value.size);
+// A short value's bytes as one word. 0 if it is longer, or might hold the zero bytes that fill the word.
+inline uint64_t PackSpelling(const JsonValue& value) {
+  return value.size - 1 < 8 && !value.needs_decoding ? LoadWord(value.data) << (64 - 8 * value.size) : 0;
 }
 
 }  // namespace
@@ -153,10 +151,11 @@ void EventDecoder::Decode(const Event& event) {
       return;
   }
   ledger().bytes.decoded += event.text.size();
-  AddDetail(event, times);
+  if (batch_.wants_details() || (event.HasAny(Key::kArgs) && event[Key::kArgs].kind != JsonKind::kObject))
+    AddDetail(event, times);
 }
 
-bool EventDecoder::ReadTimes(const Event& event, char phase, Times& times) {
+inline bool EventDecoder::ReadTimes(const Event& event, char phase, Times& times) {
   const ScaledDecimal ts = ParseMicroseconds(event[Key::kTs]);
   if (!ts.ok()) return Reject(event, Code::kBadTimestamp, [&] { return DescribeBadTime(event, Key::kTs); });
   times.ts = ts.value;
@@ -174,7 +173,7 @@ bool EventDecoder::ReadTimes(const Event& event, char phase, Times& times) {
          (ReadThreadTime(event, Key::kTts, times.thread_ts) && ReadThreadTime(event, Key::kTdur, times.thread_dur));
 }
 
-bool EventDecoder::ReadThreadTime(const Event& event, Key key, int64_t& time) {
+inline bool EventDecoder::ReadThreadTime(const Event& event, Key key, int64_t& time) {
   constexpr size_t kDigitsThatAlwaysFit = 15;
   const size_t digits = event[key].whole_digits;
   if (!event.HasAny(key) || (!batch_.wants_details() && digits > 0 && digits <= kDigitsThatAlwaysFit)) return true;
@@ -184,7 +183,7 @@ bool EventDecoder::ReadThreadTime(const Event& event, Key key, int64_t& time) {
   return parsed.ok() || Reject(event, code, [&] { return DescribeBadTime(event, key); });
 }
 
-void EventDecoder::AddComplete(const Event& event, const Times& times) {
+inline void EventDecoder::AddComplete(const Event& event, const Times& times) {
   if (times.ts == 0 && times.dur == 0 && IsGpuWork(event)) {
     leftovers_.zero_kernels.Add(Code::kLostTiming, {.offset = event.origin}, [&] { return event.Describe(); });
   }
@@ -297,19 +296,18 @@ void EventDecoder::AddDetail(const Event& event, const Times& times) {
   batch_.Add(RecordDetail{event.origin, encoded, times.thread_ts, times.thread_dur});
 }
 
-EventDecoder::Slot EventDecoder::ThreadSlot(const Event& event) {
-  const auto look_up = [&] {
-    const Identifier pid = ids_.Id(event[Key::kPid]);
-    return batch_.Timeline({.kind = TimelineKind::kThread, .process = pid, .id = ids_.Id(event[Key::kTid])}, pid);
-  };
-  const std::optional<uint64_t> pid = PackSpelling(event[Key::kPid]);
-  const std::optional<uint64_t> tid = PackSpelling(event[Key::kTid]);
-  if (!pid || !tid) return look_up();
+inline EventDecoder::Slot EventDecoder::ThreadSlot(const Event& event) {
+  const uint64_t pid = PackSpelling(event[Key::kPid]);
+  const uint64_t tid = PackSpelling(event[Key::kTid]);
+  if (pid == 0 || tid == 0) return FindThreadSlot(event);
+  RecentThread& recent = recent_threads_[HashBits(pid >> 29 ^ tid >> 8, kRecentThreadBits)];
+  if (recent.pid != pid || recent.tid != tid) recent = {pid, tid, FindThreadSlot(event)};
+  return recent.slot;
+}
 
-  constexpr uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
-  RecentThread& recent = recent_threads_[(*pid >> 29 ^ *tid >> 8) * kGoldenRatio >> 58];
-  if (!recent.slot || recent.pid != *pid || recent.tid != *tid) recent = {*pid, *tid, look_up()};
-  return recent.slot.value_or(0);
+EventDecoder::Slot EventDecoder::FindThreadSlot(const Event& event) {
+  const Identifier pid = ids_.Id(event[Key::kPid]);
+  return batch_.Timeline({.kind = TimelineKind::kThread, .process = pid, .id = ids_.Id(event[Key::kTid])}, pid);
 }
 
 EventDecoder::Slot EventDecoder::AsyncSlot(const Event& event) {
@@ -328,6 +326,14 @@ EventDecoder::Slot EventDecoder::LegacyAsyncSlot(const Event& event) {
 }
 
 EventDecoder::ScopedId EventDecoder::IdOf(const Event& event) {
+  // Nearly half of a browser's events have exactly this form, and are spared the scanner.
+  constexpr std::string_view kLocal = R"({"local":")";
+  if (std::string_view text = event[Key::kId2].raw(); text.starts_with(kLocal) && text.ends_with("\"}")) {
+    text = text.substr(kLocal.size(), text.size() - kLocal.size() - 2);
+    if (PortableSimd::SkipPlainText(text.data()) == text.end()) {
+      return {ids_.Id({text.data(), static_cast<uint32_t>(text.size()), JsonKind::kString}), ids_.Id(event[Key::kPid])};
+    }
+  }
   ScopedId scoped = {.id = ids_.Id(event[Key::kId])};
   ForEachMember(event[Key::kId2], [&](std::string_view key, const JsonValue& value) {
     if (key == "local") scoped = {ids_.Id(value), ids_.Id(event[Key::kPid])};

@@ -2,7 +2,6 @@
 
 #include <array>
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -48,6 +47,7 @@ class EventDecoder {
 
  private:
   using Slot = EventBatch::Slot;
+  static constexpr int kRecentThreadBits = 8;
 
   struct Times {
     int64_t ts = 0;
@@ -66,7 +66,7 @@ class EventDecoder {
   struct RecentThread {
     uint64_t pid = 0;
     uint64_t tid = 0;
-    std::optional<Slot> slot;
+    Slot slot = 0;
   };
 
   bool ReadTimes(const Event& event, char phase, Times& times);
@@ -82,6 +82,7 @@ class EventDecoder {
   void AddDetail(const Event& event, const Times& times);
 
   Slot ThreadSlot(const Event& event);
+  Slot FindThreadSlot(const Event& event);
   Slot AsyncSlot(const Event& event);
   Slot LegacyAsyncSlot(const Event& event);
   ScopedId IdOf(const Event& event);
@@ -94,7 +95,7 @@ class EventDecoder {
   IdCache ids_;
   EventBatch batch_;
   Leftovers leftovers_;
-  std::array<RecentThread, 64> recent_threads_;
+  std::array<RecentThread, size_t{1} << kRecentThreadBits> recent_threads_;
 };
 
 }  // namespace assay::chrome_json

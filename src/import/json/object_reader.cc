@@ -6,6 +6,7 @@
 #include <string>
 
 #include "base/decimal.h"
+#include "base/hash.h"
 #include "import/json/simd.h"
 
 namespace assay {
@@ -30,9 +31,8 @@ struct ObjectReader::Step {
   uint8_t size;
   uint8_t field;
   Then then;
-  StepId next;
-  StepId otherwise;  // The next choice, if this literal is not there.
-  std::array<char, 16> padding;
+  Step* next;
+  Step* otherwise;  // The next choice, if this literal is not there.
 };
 
 template <class Simd>
@@ -42,61 +42,58 @@ struct ShapeMatcher {
   // Returns the end of the object, or null if it has no known shape. Zero bytes end the text and match nothing, so no
   // bounds are checked. Only the outermost object fills in `fields`.
   template <int kDepth>
-  static const char* MatchObject(ObjectReader& reader, const char* at, ObjectReader::StepId id, JsonFields& fields) {
-    const Step* const steps = reader.steps();
+  static const char* MatchObject(ObjectReader& reader, const char* at, const Step* step, JsonFields* fields) {
     uint32_t present = 0;
-    JsonValue ignored;
-    while (id != 0) {
-      const Step& step = steps[id];
-      if (!Simd::StartsWith(at, step.literal.data(), step.mask)) {
-        id = step.otherwise;
+    while (step != nullptr) {
+      if (!Simd::StartsWith(at, step->literal.data(), step->mask)) [[unlikely]] {
+        step = step->otherwise;
         continue;
       }
-      at += step.size;
-      id = step.next;
-      if (step.then == Step::Then::kValue) {
-        present |= step.field_bit;
-        at = MatchValue<kDepth>(reader, at, kDepth == 0 ? fields.values[step.field] : ignored, fields);
+      at += step->size;
+      if (step->then == Step::Then::kValue) [[likely]] {
+        present |= step->field_bit;
+        at = MatchValue<kDepth>(reader, at, kDepth == 0 ? &fields->values[step->field] : nullptr);
         if (at == nullptr) break;
-      } else if (step.then == Step::Then::kDone) {
-        if (kDepth == 0) fields.present = present;
+      } else if (step->then == Step::Then::kDone) {
+        if (kDepth == 0) fields->present = present;
         return at;
       }
+      step = step->next;
     }
     return nullptr;
   }
 
   template <int kDepth>
-  static const char* MatchValue(ObjectReader& reader, const char* at, JsonValue& value, JsonFields& fields) {
+  static const char* MatchValue(ObjectReader& reader, const char* at, JsonValue* value) {
+    const auto keep = [&](const char* start, const char* end, JsonKind kind, size_t whole_digits = 0) {
+      if (kDepth == 0)
+        *value = {start, static_cast<uint32_t>(end - start), kind, false, static_cast<uint8_t>(whole_digits)};
+      return end;
+    };
     if (*at == '"') {
       const char* const end = Simd::SkipPlainText(at + 1);
-      if (*end == '"') {
-        value = {at + 1, static_cast<uint32_t>(end - at - 1), JsonKind::kString};
-        return end + 1;
-      }
+      if (*end == '"') [[likely]]
+        return keep(at + 1, end, JsonKind::kString) + 1;
     } else if (IsDigit(*at)) {
       const size_t whole = Simd::CountDigits(at);
       const char* end = at + whole;
+      if (*end == ',') return keep(at, end, JsonKind::kNumber, whole);
       if (*end == '.' && IsDigit(end[1])) end += 1 + Simd::CountDigits(end + 1);
       // Whatever may follow a whole number is outside this range, and whatever would continue one is inside it.
-      if (*end < '.' || *end > 'e') {
-        value = {at, static_cast<uint32_t>(end - at), JsonKind::kNumber, false, static_cast<uint8_t>(whole)};
-        return end;
-      }
+      if (*end < '.' || *end > 'e') [[likely]]
+        return keep(at, end, JsonKind::kNumber, whole);
     } else if constexpr (kDepth < kDeepestNesting) {
       if (*at == '{') {
         const char* const end =
-            at[1] == '}' ? at + 2 : MatchObject<kDepth + 1>(reader, at, reader.NestedRoot(at), fields);
-        if (end == nullptr) return reader.ReadUnusual(at, value, true);
-        value = {at, static_cast<uint32_t>(end - at), JsonKind::kObject};
-        return end;
+            at[1] == '}' ? at + 2 : MatchObject<kDepth + 1>(reader, at, reader.NestedRoot(at), nullptr);
+        return end != nullptr ? keep(at, end, JsonKind::kObject) : reader.ReadUnusual(at, value, true);
       }
     }
     return reader.ReadUnusual(at, value, false);
   }
 
   static const char* Match(ObjectReader& reader, const char* at, JsonFields& fields) {
-    return MatchObject<0>(reader, at, reader.root_, fields);
+    return MatchObject<0>(reader, at, reader.root_, &fields);
   }
 };
 
@@ -130,18 +127,17 @@ ObjectReader::ObjectReader(std::span<const std::string_view> keys, [[maybe_unuse
 #endif
 }
 
-ObjectReader::Step* ObjectReader::steps() const { return static_cast<Step*>(step_memory_.data()); }
-
 // Nested objects have many shapes, so they are told apart by the start of their first key.
-ObjectReader::StepId& ObjectReader::NestedRoot(const char* object) {
-  constexpr uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
-  return nested_roots_[(LoadWord(object) << 24) * kGoldenRatio >> (64 - std::countr_zero(kNestedRoots))];
+ObjectReader::Step*& ObjectReader::NestedRoot(const char* object) {
+  return nested_roots_[HashBits(LoadWord(object) << 24, std::countr_zero(kNestedRoots))];
 }
 
-[[gnu::noinline]] const char* ObjectReader::ReadUnusual(const char* at, JsonValue& value, bool learn) {
+[[gnu::noinline]] const char* ObjectReader::ReadUnusual(const char* at, JsonValue* value, bool learn) {
   JsonScanner scanner({at, end_});
-  if (!scanner.ReadValue(value) || scanner.oddities() != 0) return nullptr;
-  if (learn) Learn(value, NestedRoot(at));
+  JsonValue read;
+  if (!scanner.ReadValue(read) || scanner.oddities() != 0) return nullptr;
+  if (learn) Learn(read, NestedRoot(at));
+  if (value != nullptr) *value = read;
   return scanner.position();
 }
 
@@ -168,11 +164,11 @@ uint8_t ObjectReader::FieldOf(const JsonValue& key) const {
                                                    : static_cast<size_t>(found - keys_.begin()));
 }
 
-void ObjectReader::Learn(const JsonValue& object, StepId& root) {
+void ObjectReader::Learn(const JsonValue& object, Step*& root) {
   if (failed_lessons_ >= kMostFailedLessons || object.size > kLongestLesson) return;
   JsonScanner scanner(object.raw());
   const char* literal = object.data;
-  StepId* choices = &root;
+  Step** choices = &root;
   const bool learned_members = scanner.ReadItems([&] {
     JsonValue key;
     JsonValue value;
@@ -186,31 +182,31 @@ void ObjectReader::Learn(const JsonValue& object, StepId& root) {
 }
 
 // Returns where the choices after this literal are listed, or null if there is no room.
-ObjectReader::StepId* ObjectReader::LearnLiteral(StepId* choices, std::string_view literal, uint8_t field,
-                                                 bool closes) {
-  for (; !literal.empty(); choices = &steps()[*choices].next) {
+ObjectReader::Step** ObjectReader::LearnLiteral(Step** choices, std::string_view literal, uint8_t field, bool closes) {
+  for (; !literal.empty(); choices = &(*choices)->next) {
     const std::string_view piece = literal.substr(0, kLiteralBytes);
     literal.remove_prefix(piece.size());
     const Step::Then at_end = closes ? Step::Then::kDone : Step::Then::kValue;
     const Step::Then then = literal.empty() ? at_end : Step::Then::kMoreLiteral;
 
-    for (size_t tried = 1; *choices != 0; ++tried) {
-      Step& choice = steps()[*choices];
+    for (size_t tried = 1; *choices != nullptr; ++tried) {
+      Step& choice = **choices;
       if (std::string_view(choice.literal.data(), choice.size) == piece) break;
       if (tried == kMostChoices) return nullptr;
       choices = &choice.otherwise;
     }
-    if (*choices == 0) {
+    if (*choices == nullptr) {
       if (step_count_ == kMostSteps) return nullptr;
-      Step* step = new (steps() + step_count_) Step{.mask = ~uint32_t{0} >> (kLiteralBytes - piece.size()),
-                                                    .field_bit = 1U << field,
-                                                    .size = static_cast<uint8_t>(piece.size()),
-                                                    .field = field,
-                                                    .then = then};
+      Step* step = new (static_cast<Step*>(step_memory_.data()) + step_count_++)
+          Step{.mask = ~uint32_t{0} >> (kLiteralBytes - piece.size()),
+               .field_bit = 1U << field,
+               .size = static_cast<uint8_t>(piece.size()),
+               .field = field,
+               .then = then};
       piece.copy(step->literal.data(), piece.size());
-      *choices = step_count_++;
+      *choices = step;
     }
-    if (steps()[*choices].then != then) return nullptr;
+    if ((*choices)->then != then) return nullptr;
   }
   return choices;
 }
@@ -218,8 +214,8 @@ ObjectReader::StepId* ObjectReader::LearnLiteral(StepId* choices, std::string_vi
 void ObjectReader::Refresh() {
   if (failed_lessons_ >= kMostFailedLessons && ++refreshes_while_full_ == kRefreshesBeforeForgetting) {
     refreshes_while_full_ = 0;
-    step_count_ = 1;
-    root_ = 0;
+    step_count_ = 0;
+    root_ = nullptr;
     nested_roots_ = {};
   }
   failed_lessons_ = 0;

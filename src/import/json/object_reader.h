@@ -52,7 +52,6 @@ class ObjectReader {
   size_t CountNewlines(std::string_view text) const { return count_newlines_(text); }
 
  private:
-  using StepId = uint16_t;  // 0 is none.
   struct Step;
   template <class Simd>
   friend struct ShapeMatcher;
@@ -61,12 +60,11 @@ class ObjectReader {
 
   bool ReadAndLearn(JsonScanner& scanner, JsonFields& fields);
   // What the vector code leaves to the scanner. Null if the value fails, or has oddities.
-  const char* ReadUnusual(const char* at, JsonValue& value, bool learn);
-  StepId& NestedRoot(const char* object);
-  void Learn(const JsonValue& object, StepId& root);
-  StepId* LearnLiteral(StepId* choices, std::string_view literal, uint8_t field, bool closes);
+  const char* ReadUnusual(const char* at, JsonValue* value, bool learn);
+  Step*& NestedRoot(const char* object);
+  void Learn(const JsonValue& object, Step*& root);
+  Step** LearnLiteral(Step** choices, std::string_view literal, uint8_t field, bool closes);
   uint8_t FieldOf(const JsonValue& key) const;
-  Step* steps() const;
 
   std::span<const std::string_view> keys_;
   const char* (*match_)(ObjectReader&, const char*, JsonFields&);
@@ -74,9 +72,9 @@ class ObjectReader {
   const char* end_ = nullptr;
 
   Block step_memory_;
-  StepId step_count_ = 1;
-  StepId root_ = 0;
-  std::array<StepId, kNestedRoots> nested_roots_{};
+  size_t step_count_ = 0;
+  Step* root_ = nullptr;
+  std::array<Step*, kNestedRoots> nested_roots_{};
   unsigned failed_lessons_ = 0;
   unsigned refreshes_while_full_ = 0;
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
@@ -23,6 +24,15 @@ inline uint64_t LoadWord(const char* at) {
   uint64_t word = 0;
   std::memcpy(&word, at, sizeof word);
   return word;
+}
+
+// Up to eight digits, all at once. For "1234", the bytes are moved to the top of the word so that the rest read as
+// leading zeros; each multiplication then joins neighbours: 0 0 0 0 1 2 3 4 -> 00 00 12 34 -> 0000 1234 -> 00001234.
+inline uint64_t ParseDigits(const char* digits, size_t count) {
+  uint64_t word = (LoadWord(digits) & 0x0f0f0f0f0f0f0f0f) << (64 - 8 * count);
+  word = (word * (10 << 8 | 1) >> 8) & 0x00ff00ff00ff00ff;
+  word = (word * (100 << 16 | 1) >> 16) & 0x0000ffff0000ffff;
+  return word * (uint64_t{10000} << 32 | 1) >> 32;
 }
 
 // Eight bytes at a time, in an ordinary register. A byte is flagged by its top bit.
@@ -91,17 +101,17 @@ struct Avx2Simd {
   [[ASSAY_AVX2]] static const char* SkipPlainText(const char* at) {
     for (;; at += 32) {
       const __m256i bytes = Load(at);
-      // As signed bytes, everything outside ASCII is below a space too.
-      const __m256i unusual = _mm256_cmpgt_epi8(_mm256_set1_epi8(' '), bytes);
-      const __m256i marks = _mm256_or_si256(Equal(bytes, '"'), Equal(bytes, '\\'));
-      if (const uint32_t flags = Bits(_mm256_or_si256(unusual, marks))) return at + _tzcnt_u32(flags);
+      // Flipping bit 1 swaps the quote with the space. As signed bytes, that leaves the quote, the controls and all
+      // that is not ASCII as the only ones below '!'.
+      const __m256i unusual = _mm256_cmpgt_epi8(Repeat<'!'>(), _mm256_xor_si256(bytes, Repeat<2>()));
+      const __m256i backslashes = _mm256_cmpeq_epi8(bytes, Repeat<'\\'>());
+      if (const uint32_t flags = Bits(_mm256_or_si256(unusual, backslashes))) return at + _tzcnt_u32(flags);
     }
   }
 
+  // The sum moves the digits to the ten lowest signed bytes.
   [[ASSAY_AVX2]] static size_t CountDigits(const char* at) {
-    const __m256i bytes = Load(at);
-    return _tzcnt_u32(Bits(_mm256_or_si256(_mm256_cmpgt_epi8(_mm256_set1_epi8('0'), bytes),
-                                           _mm256_cmpgt_epi8(bytes, _mm256_set1_epi8('9')))));
+    return _tzcnt_u32(Bits(_mm256_cmpgt_epi8(_mm256_add_epi8(Load(at), Repeat<0x80 - '0'>()), Repeat<-0x80 + 9>())));
   }
 
   [[ASSAY_AVX2]] static bool StartsWith(const char* at, const char* literal, uint32_t mask) {
@@ -111,8 +121,8 @@ struct Avx2Simd {
   [[ASSAY_AVX2]] static size_t CountNewlines(std::string_view text) {
     size_t count = 0;
     for (; text.size() >= 64; text.remove_prefix(64)) {
-      const uint64_t low = Bits(Equal(Load(text.data()), '\n'));
-      const uint64_t high = Bits(Equal(Load(text.data() + 32), '\n'));
+      const uint64_t low = Bits(_mm256_cmpeq_epi8(Load(text.data()), Repeat<'\n'>()));
+      const uint64_t high = Bits(_mm256_cmpeq_epi8(Load(text.data() + 32), Repeat<'\n'>()));
       count += static_cast<size_t>(_mm_popcnt_u64(high << 32 | low));
     }
     return count + PortableSimd::CountNewlines(text);
@@ -122,7 +132,15 @@ struct Avx2Simd {
   [[ASSAY_AVX2]] static __m256i Load(const char* at) {
     return _mm256_loadu_si256(reinterpret_cast<const __m256i*>(at));
   }
-  [[ASSAY_AVX2]] static __m256i Equal(__m256i bytes, char c) { return _mm256_cmpeq_epi8(bytes, _mm256_set1_epi8(c)); }
+
+  // From memory, which costs nothing. Left to itself, GCC builds the vector again at each use.
+  template <char kByte>
+  [[ASSAY_AVX2]] static __m256i Repeat() {
+    constexpr auto kWord = static_cast<int64_t>(static_cast<uint8_t>(kByte) * PortableSimd::kOnes);
+    alignas(32) static std::array<int64_t, 4> words = {kWord, kWord, kWord, kWord};
+    return _mm256_load_si256(reinterpret_cast<const __m256i*>(words.data()));
+  }
+
   [[ASSAY_AVX2]] static uint32_t Bits(__m256i flags) { return static_cast<uint32_t>(_mm256_movemask_epi8(flags)); }
 };
 #endif

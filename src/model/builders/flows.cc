@@ -7,6 +7,7 @@
 #include <numeric>
 #include <tuple>
 
+#include "base/hash.h"
 #include "base/run_sort.h"
 #include "base/text.h"
 #include "model/slice_cursor.h"
@@ -136,10 +137,9 @@ void LinkFlowPoints(std::span<BoundFlowPoint> points, const Dictionary& dictiona
   // reads neighbouring points, and reads them nearly in order.
   constexpr size_t kPointsPerGroup = 2048;
   constexpr unsigned kNearIdBits = 8;
-  constexpr uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
   const size_t groups = std::bit_ceil(points.size() / kPointsPerGroup + 1);
   const auto group_of = [&](const BoundFlowPoint& point) {
-    return ((point.id.bits >> kNearIdBits) * kGoldenRatio >> 32) & (groups - 1);
+    return HashBits(point.id.bits >> kNearIdBits, std::countr_zero(groups));
   };
   std::vector<size_t> bounds(groups + 1);
   for (const BoundFlowPoint& point : points) ++bounds[group_of(point)];
