@@ -32,8 +32,8 @@ Sampling MeasureSampling(const Selection& selection) {
 }
 
 std::string Sampling::Describe(const Selection& selection) const {
-  return fmt::format("{} of {}, {}", Counted(samples, "sample"),
-                     Excerpt(selection.trace().dictionary[selection.event()]),
+  const std::string_view event = selection.trace().dictionary[selection.event()];
+  return fmt::format("{}{}, {}", Counted(samples, "sample"), event == "samples" ? "" : " of " + Excerpt(event),
                      interval_ns ? "typically " + FormatDuration(*interval_ns) + " apart" : "at an unknown interval");
 }
 

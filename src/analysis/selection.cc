@@ -101,10 +101,10 @@ void Selection::SelectTimelines(const Filter& filter) {
   if (filter.tracks != Tracks::kAuto || uses_samples_) return;
   const auto note = [&](size_t count, std::string_view kind, std::string_view reason) {
     if (count > 0)
-      left_out_.push_back({Caveat::Kind::kScope, fmt::format("leaves out {}, {}", Counted(count, kind), reason)});
+      left_out_.push_back({Caveat::Kind::kScope, fmt::format("leaves out {}: {}", Counted(count, kind), reason)});
   };
-  note(omitted[kAsync], "async slice", "which are no thread's time (see --tracks async)");
-  note(omitted[kSummary], "summary slice", "which repeat other threads' time (see --tracks all)");
+  note(omitted[kAsync], "async slice", "async time is no thread's (see --tracks async)");
+  note(omitted[kSummary], "summary slice", "the producer's totals would count time twice (see --tracks all)");
 }
 
 void Selection::SelectEvent(const Filter& filter) {

@@ -82,8 +82,41 @@ Table BusiestThreads(const Selection& selection, std::vector<TimelineTotal> time
   return table;
 }
 
+Table MostSampledThreads(const Selection& selection, size_t rows) {
+  const Trace& trace = selection.trace();
+  struct Sampled {
+    ThreadId thread;
+    uint64_t samples = 0;
+    Int128 weight = 0;
+  };
+  std::vector<Sampled> threads(trace.samples.empty() ? 0 : trace.threads.size());
+  Int128 all_weight = 0;
+  for (const Sample& sample : trace.samples) {
+    if (!sample.thread || !selection.Includes(sample)) continue;
+    Sampled& sampled = threads[sample.thread.index];
+    sampled = {sample.thread, sampled.samples + 1, sampled.weight + sample.weight};
+    all_weight += sample.weight;
+  }
+  std::erase_if(threads, [](const Sampled& each) { return each.samples == 0; });
+  std::stable_sort(threads.begin(), threads.end(), [](const auto& a, const auto& b) { return a.weight > b.weight; });
+  threads.resize(std::min(threads.size(), rows));
+
+  Table table("sampled_threads", {{"thread", "Thread", Style::kName},
+                                  {"process", "Process", Style::kName},
+                                  {"weight"},
+                                  {"share", "Share", Style::kShare},
+                                  {"samples", "Samples", Style::kCount}});
+  table.title = "Busiest threads";
+  for (const auto& [thread, samples, weight] : threads) {
+    table.AddRow({trace.Describe(thread), trace.Describe(trace.threads[thread.index].process), weight,
+                  Share(weight, all_weight), samples});
+  }
+  return table;
+}
+
 Table Hottest(const Trace& trace, const Totals& totals, size_t rows, Table table) {
   for (const NameTotal& sums : std::span(totals.names).first(std::min(rows, totals.names.size()))) {
+    if (sums.count == 0) continue;  // Only a caller.
     table.AddRow({NameCell(trace, sums.name), sums.self, Share(sums.self, totals.all_self), sums.count});
   }
   return table;
@@ -97,6 +130,7 @@ bool AddHotSpots(const Selection& selection, Report& report) {
   const size_t rows = slices.names.empty() || samples.names.empty() ? kNameRows : kNameRows / 2;
 
   report.tables.push_back(BusiestThreads(selection, slices.timelines));
+  report.tables.push_back(MostSampledThreads(selection, report.tables.back().size() == 0 ? kThreadRows : 0));
   report.tables.push_back(Hottest(trace, slices, rows,
                                   Table("hottest_slices", {{"name", "Name", Style::kName},
                                                            {"self_ns", "Self", Style::kDuration},
@@ -146,6 +180,12 @@ Report Summarise(const Trace& trace, const Filter& filter) {
   report.caveats.insert(report.caveats.begin(), caveats.begin(), caveats.end());
   AddContents(trace, report);
   AddTrust(trace, report);
+  if ((filter.from || filter.until) && !selection.window().empty()) {
+    const auto offset = [&](int64_t ts) { return FormatDuration(Int128{ts} - trace.bounds.start); };
+    report.overview.push_back({.label = "Window",
+                               .text = fmt::format("from {} to {}, in the tables below",
+                                                   offset(selection.window().start), offset(selection.window().end))});
+  }
   Suggest(selection, AddHotSpots(selection, report), report);
   return report;
 }

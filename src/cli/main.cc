@@ -136,7 +136,7 @@ ExitStatus Run(Arguments arguments) {
 
 int main(int argc, char** argv) {
   using namespace assay::cli;
-  std::signal(SIGXFSZ, SIG_IGN);  // NOLINT(cert-err33-c): a write past the file size limit then fails like any other.
+  std::signal(SIGXFSZ, SIG_IGN);  // A write past the file size limit then fails like any other.
   try {
     auto parsed = ParseArguments(argc, argv);
     auto* arguments = std::get_if<Arguments>(&parsed);

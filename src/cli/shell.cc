@@ -131,7 +131,7 @@ void Answer(Session& session, const Arguments& arguments, std::string_view input
 }  // namespace
 
 void RunShell(Session& session, const Arguments& arguments) {
-  std::setlocale(LC_CTYPE, "C.UTF-8");  // NOLINT(concurrency-mt-unsafe, cert-err33-c): the workers are idle.
+  std::setlocale(LC_CTYPE, "C.UTF-8");  // NOLINT(concurrency-mt-unsafe): the workers are idle.
   PrintCaveats(session.Query("").caveats);
   fmt::print("{} is loaded. Try .tables, .help, or: select name, dur from slice limit 5;\n",
              Printable(arguments.trace));

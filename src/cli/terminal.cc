@@ -22,7 +22,7 @@ constexpr std::string_view kClearLine = "\r\x1b[K";
 bool IsSmartTerminal(int descriptor) { return isatty(descriptor) != 0 && Environment("TERM") != "dumb"; }
 
 // A failure here has nowhere to be reported.
-void Tell(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stderr); }  // NOLINT(cert-err33-c)
+void Tell(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stderr); }
 
 }  // namespace
 

@@ -133,7 +133,8 @@ class TextTable {
       const bool spans_bar = column.style == Style::kShare && !row;
       const size_t width = std::min(spans_bar ? FullWidth(column) - 2 : column.width, kWidestPadding);
       const std::string padding(width - std::min(width, DisplayWidth(text)), ' ');
-      line += spans_bar ? "  " + text + padding : column.is_text ? text + padding : padding + text;
+      if (spans_bar) line += "  ";
+      line += spans_bar || column.is_text ? text + padding : padding + text;
       if (column.style == Style::kShare && row) {
         const Value share = table_.At(*row, column.index);
         line += " " + palette_.Accent(Bar(std::holds_alternative<double>(share) ? std::get<double>(share) : 0));

@@ -11,7 +11,7 @@ std::string NameAndId(std::string_view name, std::string_view id, std::string_vi
   if (id.empty()) return name.empty() ? fmt::format("unnamed {}", noun) : std::string(name);
   if (name.empty()) return ParseInteger(id) ? fmt::format("{} {}", noun, id) : std::string(id);
   const bool has_id = fmt::format(" {} ", name).find(fmt::format(" {} ", id)) != std::string::npos;
-  return has_id ? std::string(name) : fmt::format("{} {}", name, id);
+  return has_id ? std::string(name) : fmt::format("{} [{}]", name, id);
 }
 
 }  // namespace

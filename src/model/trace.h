@@ -164,7 +164,7 @@ struct Trace {
   bool empty() const { return slices.size() == 0 && counters.empty() && samples.empty(); }
   StringId SliceName(size_t row) const { return dictionary[slices.label[row]].name; }
 
-  // For people: "Renderer 7431", "CrRendererMain 259".
+  // For people: "Renderer [7431]", "CrRendererMain [259]".
   std::string Describe(ProcessId process) const;
   std::string Describe(ThreadId thread) const;
 };

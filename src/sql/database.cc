@@ -49,8 +49,11 @@ constexpr auto kHints = std::to_array<std::pair<std::string_view, std::string_vi
   constexpr size_t kLongestLine = 400;
   std::string shown;
   for (std::string_view rest = message; !rest.empty();) {
-    const std::string_view line = rest.substr(0, rest.find('\n'));
+    std::string line(rest.substr(0, rest.find('\n')));
     rest.remove_prefix(std::min(rest.size(), line.size() + 1));
+    if (const size_t first = line.find("ENUM('"), last = line.rfind("')"); first < last && last != std::string::npos) {
+      line.replace(first, last + 2 - first, "VARCHAR");
+    }
     shown += (shown.empty() ? "" : "\n") + Shorten(PrintableLines(line), kLongestLine);
   }
   for (const auto& [symptom, hint] : kHints) {

@@ -10,9 +10,10 @@ namespace {
 
 DuckDbApi Load() {
   void* const library = dlopen("libduckdb.so", RTLD_LAZY | RTLD_LOCAL);
-  // NOLINTNEXTLINE(concurrency-mt-unsafe): glibc keeps the message for each thread.
-  if (library == nullptr)
-    throw Error(fmt::format("SQL needs DuckDB, in the lib folder beside the program's: {}", dlerror()));
+  if (library == nullptr) {
+    const char* const reason = dlerror();  // NOLINT(concurrency-mt-unsafe): glibc keeps it for each thread.
+    throw Error(fmt::format("SQL needs DuckDB, in the lib folder beside the program's: {}", reason));
+  }
   const auto find = [&](const char* name) {
     void* const function = dlsym(library, name);
     if (function == nullptr) throw Error(fmt::format("SQL needs DuckDB 1.4 or later, and this one has no {}", name));

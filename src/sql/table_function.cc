@@ -18,7 +18,7 @@ constexpr size_t kRowsPerThread = 32 * kBatchRows;
 // Reads a batch, and marks its missing cells.
 template <class T>
 void ReadBatch(const BatchReader<T>& reader, RowRange rows, T* values, Vector& vector) {
-  std::array<bool, kBatchRows> present;  // NOLINT(cppcoreguidelines-pro-type-member-init): the reader fills it.
+  std::array<bool, kBatchRows> present;  // The reader fills it.
   reader(rows.first, {values, rows.size()}, {present.data(), rows.size()});
   for (size_t index = 0; index < rows.size(); ++index) {
     if (!present[index]) vector.SetNull(index);

@@ -29,7 +29,7 @@ def test_summary(assay):
     assert (report["start_ns"], report["end_ns"]) == (100_000, 200_000)
     assert report["counts"] == {"processes": 2, "threads": 2, "slices": 5, "counters": 0, "flows": 0, "samples": 0}
     assert [(row["thread"], row["busy_ns"]) for row in report["busiest_threads"]] == [
-        ("render 1", 100_000),
+        ("render [1]", 100_000),
         ("thread 5", 40_000),
     ]
     assert dict(zip(*assay.csv("summary", TRACE), strict=True))["counts.slices"] == "5"

@@ -16,7 +16,7 @@ namespace {
 
 namespace json = simdjson::ondemand;
 
-struct Event {
+struct PlainEvent {
   std::map<std::string, std::string> fields;  // Strings decoded; numbers as they are spelled.
   std::map<std::string, std::string> args;
   size_t offset = 0;
@@ -37,7 +37,6 @@ std::string ScalarText(json::value value) {
   return std::string(token.substr(0, token.find_last_not_of(" \r\n") + 1));
 }
 
-// NOLINTNEXTLINE(misc-no-recursion)
 void Flatten(json::value value, const std::string& path, std::map<std::string, std::string>& out) {
   if (value.type() == json::json_type::object) {
     for (json::field field : value.get_object()) {
@@ -73,13 +72,13 @@ int64_t Nanoseconds(std::string text) {
   return static_cast<int64_t>((2 * numerator + denominator) / (2 * denominator)) * (text.front() == '-' ? -1 : 1);
 }
 
-std::vector<Event> ReadEvents(const std::string& text) {
+std::vector<PlainEvent> ReadEvents(const std::string& text) {
   const simdjson::padded_string padded(text);
   json::parser parser;
   json::document document = parser.iterate(padded);
-  std::vector<Event> events;
+  std::vector<PlainEvent> events;
   for (json::value element : document["traceEvents"].get_array()) {
-    Event& event = events.emplace_back();
+    PlainEvent& event = events.emplace_back();
     event.offset = static_cast<size_t>(element.raw_json_token().data() - padded.data());
     for (json::field field : element.get_object()) {
       const std::string key(field.unescaped_key().value());
@@ -93,19 +92,19 @@ std::vector<Event> ReadEvents(const std::string& text) {
     if (event.fields.contains("dur")) event.dur = Nanoseconds(event["dur"]);
     if (event.Is("in")) event.dur = 0;
   }
-  std::stable_sort(events.begin(), events.end(), [](const Event& a, const Event& b) { return a.ts < b.ts; });
+  std::stable_sort(events.begin(), events.end(), [](const PlainEvent& a, const PlainEvent& b) { return a.ts < b.ts; });
   return events;
 }
 
 using Counts = std::map<std::string, uint64_t>;
 
 // Returns the slices, outer ones first.
-std::vector<Event> Pair(const std::vector<Event>& events, Counts& counts) {
-  std::vector<Event> slices;
-  for (const Event& event : events) {
+std::vector<PlainEvent> Pair(const std::vector<PlainEvent>& events, Counts& counts) {
+  std::vector<PlainEvent> slices;
+  for (const PlainEvent& event : events) {
     if (event.Is("XBibn")) slices.push_back(event);
     if (!event.Is("Ee")) continue;
-    const auto begin = std::find_if(slices.rbegin(), slices.rend(), [&](const Event& slice) {
+    const auto begin = std::find_if(slices.rbegin(), slices.rend(), [&](const PlainEvent& slice) {
       return slice.Is("Bb") && !slice.dur && slice.Timeline() == event.Timeline() &&
              (event.Is("E") || event["name"].empty() || event["name"] == slice["name"]);
     });
@@ -117,11 +116,11 @@ std::vector<Event> Pair(const std::vector<Event>& events, Counts& counts) {
     begin->dur = event.ts - begin->ts;
     for (const auto& [key, value] : event.args) begin->args[key] = value;
   }
-  std::sort(slices.begin(), slices.end(), [](const Event& a, const Event& b) {
+  std::sort(slices.begin(), slices.end(), [](const PlainEvent& a, const PlainEvent& b) {
     return std::tuple(a.ts, b.end(), a.offset) < std::tuple(b.ts, a.end(), b.offset);
   });
   for (auto slice = slices.begin(); slice != slices.end(); ++slice) {
-    const auto is_crossed = [&](const Event& earlier) {
+    const auto is_crossed = [&](const PlainEvent& earlier) {
       return earlier.Timeline() == slice->Timeline() && slice->ts < earlier.end() && earlier.end() < slice->end();
     };
     if (!slice->dur) {
@@ -133,9 +132,9 @@ std::vector<Event> Pair(const std::vector<Event>& events, Counts& counts) {
   return slices;
 }
 
-const Event* Bind(const Event& point, const std::vector<Event>& slices) {
-  const Event* bound = nullptr;
-  for (const Event& slice : slices) {
+const PlainEvent* Bind(const PlainEvent& point, const std::vector<PlainEvent>& slices) {
+  const PlainEvent* bound = nullptr;
+  for (const PlainEvent& slice : slices) {
     if (slice.Timeline() != point.Timeline()) continue;
     if (point.Is("f") && point["bp"] != "e") {
       if (slice.ts >= point.ts) return &slice;
@@ -146,15 +145,15 @@ const Event* Bind(const Event& point, const std::vector<Event>& slices) {
   return bound;
 }
 
-void LinkOneFlow(std::vector<Event> points, const std::vector<Event>& slices, Counts& counts, Facts& facts) {
+void LinkOneFlow(std::vector<PlainEvent> points, const std::vector<PlainEvent>& slices, Counts& counts, Facts& facts) {
   bool is_running = false;
-  const Event* source = nullptr;
+  const PlainEvent* source = nullptr;
   for (auto point = points.begin(); point != points.end(); ++point) {
     const auto start =
-        std::find_if(point, points.end(), [&](const Event& each) { return each.Is("s") && each.ts == point->ts; });
+        std::find_if(point, points.end(), [&](const PlainEvent& each) { return each.Is("s") && each.ts == point->ts; });
     if (!is_running && start != points.end()) std::rotate(point, start, start + 1);
 
-    const Event* slice = Bind(*point, slices);
+    const PlainEvent* slice = Bind(*point, slices);
     if (slice == nullptr) ++counts["flow_without_slice"];
     if (point->Is("s") == is_running) ++counts[is_running ? "flow_without_end" : "flow_without_start"];
     if (point->Is("s") || !is_running) source = nullptr;
@@ -169,18 +168,18 @@ void LinkOneFlow(std::vector<Event> points, const std::vector<Event>& slices, Co
 }  // namespace
 
 Facts ImportPlainly(const std::string& json) {
-  const std::vector<Event> events = ReadEvents(json);
+  const std::vector<PlainEvent> events = ReadEvents(json);
   Counts counts;
-  const std::vector<Event> slices = Pair(events, counts);
+  const std::vector<PlainEvent> slices = Pair(events, counts);
   Facts facts;
-  for (const Event& slice : slices) {
+  for (const PlainEvent& slice : slices) {
     facts.push_back(fmt::format("slice {} {} {} {} '{}' '{}'", slice.offset,
                                 slice.Is("bn") ? "async" : slice.Timeline(), slice.ts, slice.dur.value_or(-1),
                                 slice["name"], slice["cat"]));
     for (const auto& [key, value] : slice.args) facts.push_back(fmt::format("arg {} {} {}", slice.offset, key, value));
   }
-  std::map<std::string, std::vector<Event>> flows;
-  for (const Event& event : events) {
+  std::map<std::string, std::vector<PlainEvent>> flows;
+  for (const PlainEvent& event : events) {
     if (event.Is("stf")) flows[event["id"]].push_back(event);
     if (event.Is("C"))
       facts.push_back(fmt::format("counter {} {} {}", event["pid"], event.ts, event.args.at("args.v")));

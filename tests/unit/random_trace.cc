@@ -27,7 +27,7 @@ std::string RandomName(Random& random) {
 // Microseconds, close together so that they tie.
 std::string RandomTime(Random& random, size_t bound, std::string_view epoch) {
   const size_t whole = 1 + random.Below(bound);
-  const std::string digits = epoch.empty() ? fmt::to_string(whole) : fmt::format("{}{:03}", epoch, whole);
+  std::string digits = epoch.empty() ? fmt::to_string(whole) : fmt::format("{}{:03}", epoch, whole);
   switch (random.Below(10)) {
     case 0: return digits + random.Pick({".5", ".25", ".001", ".0005", ".0004999", ".99951", ".95699890136719"});
     case 1: return "\"" + digits + "\"";
@@ -36,7 +36,6 @@ std::string RandomTime(Random& random, size_t bound, std::string_view epoch) {
   }
 }
 
-// NOLINTNEXTLINE(misc-no-recursion)
 std::string RandomValue(Random& random, size_t style, int depth) {
   switch (random.Below(depth > 4 ? 4 : 8)) {
     case 0: return RandomName(random);
@@ -58,7 +57,8 @@ std::string RandomEvent(Random& random, std::string_view epoch) {
                      {"pid", random.Pick({"1", "\"1\"", "\"p\""})},
                      {"tid", random.Pick({"1", "1", "139642271694925"})},
                      {"ts", RandomTime(random, 60, epoch)}};
-  if (is_flow || !random.OneIn(8)) members.emplace_back("name", is_flow ? "\"a\"" : RandomName(random));
+  const bool has_name = is_flow || !random.OneIn(8);
+  if (has_name) members.emplace_back("name", is_flow ? "\"a\"" : RandomName(random));
   if (!is_flow && random.OneIn(3)) members.emplace_back("cat", "\"c\"");
   if (phase == "X" && !random.OneIn(30))
     members.emplace_back("dur", random.OneIn(8) ? "0" : RandomTime(random, 20, ""));

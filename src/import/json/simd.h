@@ -133,7 +133,7 @@ struct Avx2Simd {
     return _mm256_loadu_si256(reinterpret_cast<const __m256i*>(at));
   }
 
-  // From memory, which costs nothing. Left to itself, GCC builds the vector again at each use.
+  // From memory, which costs nothing. Were it const, GCC would build the vector again at each use.
   template <char kByte>
   [[ASSAY_AVX2]] static __m256i Repeat() {
     constexpr auto kWord = static_cast<int64_t>(static_cast<uint8_t>(kByte) * PortableSimd::kOnes);

@@ -17,8 +17,8 @@ namespace {
 
 class Assembler {
  public:
-  Assembler(const RunsByTimeline& events, const Workers& workers, Trace& trace, DetailSources& details)
-      : events_(events), workers_(workers), trace_(trace), details_(details), outcomes_(workers.size()) {}
+  Assembler(RunsByTimeline events, const Workers& workers, Trace& trace, DetailSources& details)
+      : events_(std::move(events)), workers_(workers), trace_(trace), details_(details), outcomes_(workers.size()) {}
 
   void Assemble(const AssemblyOptions& options) {
     AllocateRows();
@@ -28,9 +28,14 @@ class Assembler {
       if (trace_.timelines[id.index].kind == TimelineKind::kCounter) {
         BuildCounter(id, outcomes_[worker]);
       } else {
-        BuildSlices(id, outcomes_[worker]);
+        PairAndBind(id, outcomes_[worker]);
       }
     });
+    // Freeing the events before nesting touches the other half of the columns takes a quarter off the peak of memory.
+    events_ = {};
+    workers_.ForEach(order.size(), [&](size_t task, size_t worker) { Nest({order[task]}, outcomes_[worker]); });
+    if (trace_.has_details) trace_.slice_details.byte_offset = std::move(origins_);
+
     for (Outcome& outcome : outcomes_) {
       trace_.ledger.Take(outcome.ledger);
       trace_.bounds.Include(outcome.bounds);
@@ -43,15 +48,13 @@ class Assembler {
   }
 
  private:
-  // What one worker has found, and its scratch space. On cache lines of its own.
+  // What one worker has found. On cache lines of its own.
   struct alignas(128) Outcome {
     Ledger ledger;
     TimeBounds bounds;
     bool has_zeros = false;
     std::vector<SliceId> open;
     std::vector<PairedStep> steps;
-    Column<uint64_t> origins;
-    Column<uint64_t> end_origins;
   };
 
   void AllocateRows() {
@@ -78,10 +81,8 @@ class Assembler {
                      Column<SliceId>(slices), Column<TrackId>(slices), Column<uint32_t>(slices)};
     trace_.counters = Column<CounterValue>(counters);
     flow_points_ = Column<BoundFlowPoint>(flow_bounds_.back());
-    if (trace_.has_details) {
-      trace_.slice_details.byte_offset = Column<uint64_t>(slices);
-      details_.slice_ends = Column<uint64_t>(slices);
-    }
+    origins_ = Column<uint64_t>(slices);
+    if (trace_.has_details) details_.slice_ends = Column<uint64_t>(slices);
   }
 
   // A long timeline that started last would leave the other workers idle.
@@ -106,36 +107,39 @@ class Assembler {
     if (!values.empty()) outcome.bounds.Include({values.front().ts, values.back().ts});
   }
 
-  void BuildSlices(TimelineId id, Outcome& outcome) {
-    Timeline& timeline = trace_.timelines[id.index];
+  TimelineRows RowsOf(TimelineId id, Outcome& outcome) {
+    const RowRange range = trace_.timelines[id.index].rows;
+    return {trace_, id, trace_.slices, outcome.ledger, {origins_.begin() + range.first, range.size()}};
+  }
+
+  void PairAndBind(TimelineId id, Outcome& outcome) {
     const std::span<const Run> runs = events_.Of(id.index);
     const std::span<BoundFlowPoint> flow_points(flow_points_.begin() + flow_bounds_[id.index],
                                                 flow_points_.begin() + flow_bounds_[id.index + 1]);
-    const auto origins = [&](Column<uint64_t>& lasting, Column<uint64_t>& scratch) {
-      if (trace_.has_details) return std::span(lasting.begin() + timeline.rows.first, timeline.rows.size());
-      if (scratch.size() < timeline.rows.size()) scratch = Column<uint64_t>(timeline.rows.size());
-      return std::span(scratch.begin(), timeline.rows.size());
-    };
-    TimelineRows rows = {trace_, id, trace_.slices, outcome.ledger,
-                         origins(trace_.slice_details.byte_offset, outcome.origins)};
-    const bool has_marks = std::any_of(runs.begin(), runs.end(), [](const auto& run) { return !run.marks.empty(); });
-    if (trace_.has_details || (has_marks && !flow_points.empty())) {
-      rows.end_origins = origins(details_.slice_ends, outcome.end_origins);
+    TimelineRows rows = RowsOf(id, outcome);
+    Column<uint64_t> end_origins;
+    const bool has_marks = std::any_of(runs.begin(), runs.end(), [](const Run& run) { return !run.marks.empty(); });
+    if (trace_.has_details) {
+      rows.end_origins = {details_.slice_ends.begin() + rows.range().first, rows.range().size()};
+    } else if (has_marks && !flow_points.empty()) {  // An end may carry a flow.
+      rows.end_origins = end_origins = Column<uint64_t>(rows.range().size());
     }
 
     std::vector<PairedStep> steps = PairSlices(runs, rows);
-    const Nesting nesting = NestSlices(rows);
     BindFlowPoints(runs, rows, flow_points);
+    if (steps.empty()) return;
+    const auto slices_by_origin = rows.SlicesByOrigin();
+    for (PairedStep& paired : steps) paired.step.slice = slices_by_origin.at(paired.begin_origin);
+    outcome.steps.insert(outcome.steps.end(), steps.begin(), steps.end());
+  }
 
-    if (!steps.empty()) {
-      const auto slices_by_origin = rows.SlicesByOrigin();
-      for (PairedStep& paired : steps) paired.step.slice = slices_by_origin.at(paired.begin_origin);
-      outcome.steps.insert(outcome.steps.end(), steps.begin(), steps.end());
-    }
+  void Nest(TimelineId id, Outcome& outcome) {
+    Timeline& timeline = trace_.timelines[id.index];
+    if (timeline.kind == TimelineKind::kCounter || timeline.rows.size() == 0) return;
+    TimelineRows rows = RowsOf(id, outcome);
+    const Nesting nesting = NestSlices(rows);
     timeline.tracks = nesting.tracks;
-    if (timeline.kind == TimelineKind::kAsync && timeline.rows.size() > 0) {
-      timeline.name = trace_.SliceName(timeline.rows.first);
-    }
+    if (timeline.kind == TimelineKind::kAsync) timeline.name = trace_.SliceName(timeline.rows.first);
     outcome.bounds.Include(nesting.bounds);
     outcome.has_zeros |= nesting.has_zeros;
     outcome.open.insert(outcome.open.end(), nesting.open.begin(), nesting.open.end());
@@ -199,20 +203,21 @@ class Assembler {
     }
   }
 
-  const RunsByTimeline& events_;
+  RunsByTimeline events_;
   const Workers& workers_;
   Trace& trace_;
   DetailSources& details_;
   std::vector<Outcome> outcomes_;
+  Column<uint64_t> origins_;         // For each slice.
   std::vector<size_t> flow_bounds_;  // Into the points: for each timeline, and one more.
   Column<BoundFlowPoint> flow_points_;
 };
 
 }  // namespace
 
-void AssembleTimelines(const RunsByTimeline& events, const AssemblyOptions& options, const Workers& workers,
-                       Trace& trace, DetailSources& details) {
-  Assembler(events, workers, trace, details).Assemble(options);
+void AssembleTimelines(RunsByTimeline events, const AssemblyOptions& options, const Workers& workers, Trace& trace,
+                       DetailSources& details) {
+  Assembler(std::move(events), workers, trace, details).Assemble(options);
 }
 
 }  // namespace assay

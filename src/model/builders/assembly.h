@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -12,6 +13,7 @@ namespace assay {
 
 // Every run, grouped by timeline and within that in the order of the input.
 struct RunsByTimeline {
+  std::unique_ptr<Arena> storage;
   std::vector<Run> runs;
   std::vector<size_t> bounds;  // For each timeline, and one more.
 
@@ -27,7 +29,7 @@ struct AssemblyOptions {
 
 // Turns events into the trace's slices, tracks, steps, flows, counter values and bounds, one timeline at a time on
 // every worker. If the trace has details, notes in `details` which records each row came from.
-void AssembleTimelines(const RunsByTimeline& events, const AssemblyOptions& options, const Workers& workers,
-                       Trace& trace, DetailSources& details);
+void AssembleTimelines(RunsByTimeline events, const AssemblyOptions& options, const Workers& workers, Trace& trace,
+                       DetailSources& details);
 
 }  // namespace assay

@@ -29,7 +29,7 @@ struct TimelineRows {
   RowRange range() const { return timeline().rows; }
   Place PlaceOf(size_t row) const { return {.offset = origins[row - range().first], .ts = slices.ts[row]}; }
 
-  // For a finding: "'paint' on CrRendererMain 259".
+  // For a finding: "'paint' on CrRendererMain [259]".
   std::string Describe(LabelId label) const;
   // The slice that each record begins or ends.
   absl::flat_hash_map<uint64_t, SliceId> SlicesByOrigin() const;

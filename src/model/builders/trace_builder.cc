@@ -46,7 +46,8 @@ void TraceBuilder::Append(SealedBatch batch) {
 }
 
 RunsByTimeline TraceBuilder::GroupRuns() {
-  RunsByTimeline grouped = {std::vector<Run>(runs_.size()), std::vector<size_t>(trace_.timelines.size() + 1)};
+  RunsByTimeline grouped = {std::move(events_), std::vector<Run>(runs_.size()),
+                            std::vector<size_t>(trace_.timelines.size() + 1)};
   for (const auto& [timeline, run] : runs_) ++grouped.bounds[timeline.index];
   std::inclusive_scan(grouped.bounds.begin(), grouped.bounds.end(), grouped.bounds.begin());
   for (; !runs_.empty(); runs_.pop_back())
@@ -91,7 +92,6 @@ Trace TraceBuilder::Finish(const AssemblyOptions& options) && {
     if (sample.ts != kUnknownTime) trace_.bounds.Include({sample.ts, sample.ts});
   }
   AssembleTimelines(GroupRuns(), options, workers_, trace_, details_);
-  events_.reset();
   if (trace_.has_details) AttachDetails(std::move(details_), workers_, trace_);
   PlaceSamples();
   CheckLedger();
