@@ -84,7 +84,14 @@ class Bench:
         scale = trace.stat().st_size / tenth.stat().st_size / 10
         large, small = self.milliseconds([ASSAY, "summary", trace], [ASSAY, "summary", tenth])
         yield Row("Time / time on a tenth", trace, large, small * scale, "ms", 12)
-        yield Row("Memory / memory on a tenth", trace, self.peak_megabytes(trace), self.peak_megabytes(tenth) * scale, "MB", 12)
+        yield Row(
+            "Memory / memory on a tenth",
+            trace,
+            self.peak_megabytes(trace),
+            self.peak_megabytes(tenth) * scale,
+            "MB",
+            12,
+        )
 
     def small(self, trace: Path) -> Iterator[Row]:
         ours, cat = self.milliseconds([ASSAY, "summary", trace], ["cat", trace])

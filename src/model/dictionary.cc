@@ -2,11 +2,14 @@
 
 #include <absl/container/flat_hash_map.h>
 #include <fmt/core.h>
+#include <xxhash.h>
 
+#include <array>
 #include <mutex>
 
 #include "assay/error.h"
 #include "base/decimal.h"
+#include "base/hash.h"
 #include "base/memory.h"
 
 namespace assay {
@@ -15,10 +18,19 @@ namespace {
 // An event keeps its label in 30 bits.
 constexpr size_t kMostEntries = 1'000'000'000;
 
-void CheckRoom(size_t entries) {
-  if (entries >= kMostEntries)
-    throw Error(fmt::format("the trace has over {} distinct names, the limit", kMostEntries));
-}
+// Keeping the hash spares a growing map from reading every string again.
+struct HashedText {
+  explicit HashedText(std::string_view text) : text(text), hash(XXH3_64bits(text.data(), text.size())) {}
+  bool operator==(const HashedText& other) const { return hash == other.hash && text == other.text; }
+
+  template <class Hash>
+  friend Hash AbslHashValue(Hash state, const HashedText& key) {
+    return Hash::combine(std::move(state), key.hash);
+  }
+
+  std::string_view text;
+  uint64_t hash;
+};
 
 }  // namespace
 
@@ -33,11 +45,30 @@ std::optional<Identifier> Identifier::OfNumber(std::string_view text) {
   return Identifier{number};
 }
 
+// Workers that meet new names would queue at a single lock, so the look-ups are divided among several.
 struct Dictionary::Index {
-  std::mutex mutex;
+  static constexpr int kShardBits = 5;
+
+  struct alignas(64) Shard {
+    std::mutex mutex;
+    absl::flat_hash_map<HashedText, StringId> strings;
+    absl::flat_hash_map<uint64_t, LabelId> labels;
+  };
+
+  Shard& ShardFor(uint64_t hash) { return shards[HashBits(hash, kShardBits)]; }
+
+  template <class RowId, class Row>
+  RowId Append(std::vector<Row>& rows, const Row& row) {
+    const std::scoped_lock lock(append_mutex);
+    if (rows.size() == kMostEntries)
+      throw Error(fmt::format("the trace has over {} distinct names, the limit", kMostEntries));
+    rows.push_back(row);
+    return RowId::At(rows.size() - 1);
+  }
+
+  std::array<Shard, size_t{1} << kShardBits> shards;
+  std::mutex append_mutex;
   Arena text;
-  absl::flat_hash_map<std::string_view, StringId> strings;
-  absl::flat_hash_map<std::pair<StringId, StringId>, LabelId> labels;
 };
 
 Dictionary::Dictionary() : index_(std::make_unique<Index>()) {}
@@ -46,21 +77,21 @@ Dictionary& Dictionary::operator=(Dictionary&&) noexcept = default;
 Dictionary::~Dictionary() = default;
 
 StringId Dictionary::Intern(std::string_view text) {
-  const std::scoped_lock lock(index_->mutex);
-  const auto entry = index_->strings.lazy_emplace(text, [&](const auto& construct) {
-    CheckRoom(strings_.size());
-    strings_.push_back(index_->text.Copy(text));
-    construct(strings_.back(), StringId::At(strings_.size() - 1));
-  });
-  return entry->second;
+  HashedText key(text);
+  Index::Shard& shard = index_->ShardFor(key.hash);
+  const std::scoped_lock lock(shard.mutex);
+  if (const auto known = shard.strings.find(key); known != shard.strings.end()) return known->second;
+  key.text = index_->text.Copy(text);
+  return shard.strings[key] = index_->Append<StringId>(strings_, key.text);
 }
 
 LabelId Dictionary::Intern(Label label) {
-  const std::scoped_lock lock(index_->mutex);
-  CheckRoom(labels_.size());
-  const auto [entry, added] = index_->labels.try_emplace({label.name, label.category}, LabelId::At(labels_.size()));
-  if (added) labels_.push_back(label);
-  return entry->second;
+  const uint64_t key = uint64_t{label.category.index} << 32 | label.name.index;
+  Index::Shard& shard = index_->ShardFor(key);
+  const std::scoped_lock lock(shard.mutex);
+  LabelId& id = shard.labels[key];
+  if (!id) id = index_->Append<LabelId>(labels_, label);
+  return id;
 }
 
 Identifier Dictionary::Identify(std::string_view text) {
@@ -69,8 +100,10 @@ Identifier Dictionary::Identify(std::string_view text) {
 }
 
 std::optional<StringId> Dictionary::Find(std::string_view text) const {
-  const auto entry = index_->strings.find(text);
-  return entry == index_->strings.end() ? std::nullopt : std::optional(entry->second);
+  const HashedText key(text);
+  const auto& strings = index_->ShardFor(key.hash).strings;
+  const auto entry = strings.find(key);
+  return entry == strings.end() ? std::nullopt : std::optional(entry->second);
 }
 
 std::string Dictionary::operator[](Identifier id) const {

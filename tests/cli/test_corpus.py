@@ -17,7 +17,11 @@ def cases(folder, prefix=""):
     if not CORPUS.is_dir():
         return [(None, None)]
     expected = json.loads((CORPUS / folder / "expected.json").read_text())
-    found = [pytest.param(CORPUS / folder / name, entry, id=name) for name, entry in expected.items() if name.startswith(prefix)]
+    found = [
+        pytest.param(CORPUS / folder / name, entry, id=name)
+        for name, entry in expected.items()
+        if name.startswith(prefix)
+    ]
     assert found
     return found
 
@@ -100,4 +104,6 @@ def test_perfetto_queries_run_unchanged(assay):
     hottest = assay.json("top", path, "--tracks", "all", "--limit", "20")["rows"]
     assert [tuple(row.values()) for row in report["rows_2"]] == [(row["name"], row["self_ns"]) for row in hottest]
     assert report["rows_4"] == [{"count_star()": sum("a" in each["name"] for each in events)}]
-    assert report["rows"] == [{"count_star()": sum(each.get("args", {}).get("External id", 0) > 100 for each in events)}]
+    assert report["rows"] == [
+        {"count_star()": sum(each.get("args", {}).get("External id", 0) > 100 for each in events)}
+    ]

@@ -25,7 +25,9 @@ def test_top_level_samples(assay):
         {"ts": 2, "tid": 8, "sf": 1, "name": "faults", "comm": "other"},
     ]
     trace = {"traceEvents": [meta("thread_name", tid=7, name="js")], "samples": samples, "stackFrames": FRAMES}
-    assert assay.rows(trace, "select ts, name, cpu, event, weight from sample join thread using (utid) order by ts") == [
+    assert assay.rows(
+        trace, "select ts, name, cpu, event, weight from sample join thread using (utid) order by ts"
+    ) == [
         (1000, "js", 3, "cycles", 10),
         (2000, "other", None, "faults", 1),
         (3000, "js", None, "cycles", 5),

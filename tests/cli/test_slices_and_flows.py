@@ -22,7 +22,9 @@ def test_ends_may_be_written_first_and_their_arguments_win(assay):
 def test_instants_go_innermost_and_have_a_scope(assay):
     trace = [event("i", "t", 0), span("inner", 0, 5), span("outer", 0, 9), event("R", "end", 9)]
     trace += [event("I", "p", 1, s="p"), event("i", "g", 2, s="g")]
-    assert assay.rows(trace, "select s.name, depth, type from slice s join track t on t.id = track_id order by s.id") == [
+    assert assay.rows(
+        trace, "select s.name, depth, type from slice s join track t on t.id = track_id order by s.id"
+    ) == [
         ("outer", 0, "thread"),
         ("inner", 1, "thread"),
         ("t", 2, "thread"),

@@ -34,7 +34,7 @@ def test_the_dialect_is_close_to_perfettos(assay):
     assert assay.rows(TRACE, "select count(*) from slice where name = 'absent' or name glob 'a*'") == [(1,)]
 
 
-@pytest.mark.parametrize("count", [255, 256, 257, 65535, 65536])
+@pytest.mark.parametrize("count", [255, 256, 257, 65535, 65536, 250_000])
 def test_names_are_right_at_each_width_of_dictionary(assay, count):
     trace = [span(str(number), number, 1) for number in range(count)]
     assert assay.rows(trace, "select count(*) from slice where name = (ts / 1000)::varchar") == [(count,)]

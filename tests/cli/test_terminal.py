@@ -55,7 +55,9 @@ class Terminal:
         os.write(self.ours, keys.encode())
 
 
-@pytest.mark.parametrize(("environment", "coloured"), [({}, True), ({"NO_COLOR": "1"}, False), ({"TERM": "dumb"}, False)])
+@pytest.mark.parametrize(
+    ("environment", "coloured"), [({}, True), ({"NO_COLOR": "1"}, False), ({"TERM": "dumb"}, False)]
+)
 def test_colour(assay, environment, coloured):
     with Terminal(assay, assay.file(TRACE), **environment) as terminal:
         assert ("\x1b[" in terminal.expect("Next")) == coloured

@@ -31,7 +31,11 @@ def test_every_table_and_column():
 
 def test_every_option():
     commands = re.findall(r"^  (\w+)  ", assay("--help").stdout, re.MULTILINE)
-    options = {flag for command in commands for flag in re.findall(r"^  (?:-\w,)?(--[\w-]+)", assay(command, "--help").stdout, re.M)}
+    options = {
+        flag
+        for command in commands
+        for flag in re.findall(r"^  (?:-\w,)?(--[\w-]+)", assay(command, "--help").stdout, re.M)
+    }
     assert undocumented(options - {"--output", "--file"}, "commands.md", "sql.md") == []
 
 

@@ -58,7 +58,7 @@ std::string RandomEvent(Random& random, std::string_view epoch) {
                      {"tid", random.Pick({"1", "1", "139642271694925"})},
                      {"ts", RandomTime(random, 60, epoch)}};
   const bool has_name = is_flow || !random.OneIn(8);
-  if (has_name) members.emplace_back("name", is_flow ? "\"a\"" : RandomName(random));
+  if (has_name) members.emplace_back("name", is_flow ? std::string(R"("a")") : RandomName(random));
   if (!is_flow && random.OneIn(3)) members.emplace_back("cat", "\"c\"");
   if (phase == "X" && !random.OneIn(30))
     members.emplace_back("dur", random.OneIn(8) ? "0" : RandomTime(random, 20, ""));

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstdint>
+#include <memory>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -37,6 +38,7 @@ class IdCache {
  private:
   using Spellings = std::pair<std::string_view, std::string_view>;
   static constexpr int kRecentBits = 14;
+  static constexpr size_t kMostEntries = 100'000;
 
   struct Entry {
     Spellings key;
@@ -54,10 +56,11 @@ class IdCache {
     return std::rotl(LoadWord(text.data() + last), 23) + LoadWord(text.data() + last / 2) * 5 + last;
   }
 
+  void Forget();
   LabelId FindLabel(const Spellings& key, const JsonValue& name, const JsonValue& category, uint32_t& recent);
 
   Dictionary& dictionary_;
-  Arena text_;
+  std::unique_ptr<Arena> text_ = std::make_unique<Arena>();
   std::vector<Entry> entries_ = {{.key = {"\"\"", "\"\""}}};  // The first matches nothing.
   std::vector<uint32_t> recent_ = std::vector<uint32_t>(size_t{1} << kRecentBits);
   absl::flat_hash_map<Spellings, uint32_t> entry_by_key_;
