@@ -49,7 +49,8 @@ list(FILTER library_sources EXCLUDE REGEX "/src/cli/[^/]*$")
 add_library(assay STATIC ${library_sources})
 target_include_directories(assay PUBLIC include PRIVATE src ${PROJECT_BINARY_DIR})
 target_include_directories(assay SYSTEM PRIVATE ${DUCKDB_INCLUDE_DIR})
-target_link_libraries(assay PRIVATE absl::flat_hash_map fmt::fmt TBB::tbb utf8cpp PkgConfig::libraries ${CMAKE_DL_LIBS})
+target_link_libraries(assay PRIVATE absl::flat_hash_map absl::strings fmt::fmt TBB::tbb utf8cpp PkgConfig::libraries
+                                    ${CMAKE_DL_LIBS})
 # Parsing these again for every file would be half of the build.
 set(common_headers <absl/container/flat_hash_map.h> <fmt/format.h> <algorithm> <deque> <filesystem> <functional> <map>
                    <memory> <mutex> <optional> <span> <string> <variant> <vector>)

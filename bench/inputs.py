@@ -41,12 +41,13 @@ def tasks(rng: random.Random) -> Iterator[str]:
         common = {"cat": "disabled-by-default-devtools.timeline", "pid": 7431, "tid": rng.randrange(12), "ts": now}
         frame = {"frame": f"{rng.getrandbits(128):X}", "nodes": list(range(rng.randrange(5)))}
         stage = {"name": f"Stage{rng.randrange(20)}", "id2": {"local": hex(rng.randrange(500))}}
-        for fields in (
+        events: tuple[dict[str, object], ...] = (
             {"ph": "X", "name": "RunTask", "dur": 15, "tts": now // 100_000, "tdur": 9, "args": {}},
             {"ph": "I", "name": "Update", "s": "t", "args": {"data": frame}},
             {"ph": "b", "args": {}} | stage,
             {"ph": "e", "args": {}, "ts": now + 10} | stage,
-        ):
+        )
+        for fields in events:
             yield json.dumps(common | fields, separators=(",", ":"), sort_keys=True)
 
 

@@ -63,7 +63,8 @@ class Bench:
     def headline(self, trace: Path) -> Iterator[Row]:
         before = self.baseline_milliseconds(trace)
         queries = inputs.SHARED / "queries.sql"
-        asks = [[ASSAY, "query", trace, "-f", queries]] if queries.exists() and trace.name == "kineto.json" else []
+        ask: Command = [ASSAY, "query", trace, "-f", queries]
+        asks = [ask] if queries.exists() and trace.name == "kineto.json" else []
         summary, *query = self.milliseconds([ASSAY, "summary", trace], *asks)
         baseline = min(before, self.baseline_milliseconds(trace))
         yield Row("Time of `summary` / baseline", trace, summary, baseline, "ms", 1)

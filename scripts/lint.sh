@@ -11,7 +11,7 @@ if [[ ${1:-} == --fix ]]; then
   clang-format-16 -i "${cpp[@]}"
   $ruff format --quiet .
   $ruff check --quiet --fix .
-  eslint --fix src
+  eslint --format unix --fix src
   exit
 fi
 
@@ -24,7 +24,7 @@ step clang-format-16 --dry-run --Werror "${cpp[@]}"
 step $ruff format --quiet --check .
 step $ruff check --quiet .
 step /usr/bin/python3 -m mypy
-step eslint --max-warnings 0 src
+step eslint --format unix --max-warnings 0 src
 step tsc
 step shellcheck scripts/*.sh .ci/run
 cmake --preset lint >/dev/null

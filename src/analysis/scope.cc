@@ -65,8 +65,10 @@ void MarkUnmeasurable(const Selection& selection, Report& report) {
   const bool has_any = selection.uses_samples() ? !trace.samples.empty() : trace.slices.size() > 0;
   const std::string_view what = selection.uses_samples() ? "samples" : "slices";
   report.verdict = Verdict::kUnmeasurable;
-  report.caveats.push_back({Caveat::Kind::kScope, has_any ? fmt::format("unmeasurable: no {} match the filters", what)
-                                                          : fmt::format("unmeasurable: the trace has no {}", what)});
+  const std::string_view hint = selection.has_names() ? "; --name matches whole names, so try '*part*'" : "";
+  report.caveats.push_back(
+      {Caveat::Kind::kScope, has_any ? fmt::format("unmeasurable: no {} match the filters{}", what, hint)
+                                     : fmt::format("unmeasurable: the trace has no {}", what)});
 }
 
 void NoteOpenSlices(uint64_t count, Report& report) {

@@ -34,10 +34,13 @@ Selection::Selection(const Trace& trace, const Filter& filter) : trace_(trace) {
   SelectThreads(filter);
   SelectTimelines(filter);
   SelectEvent(filter);
-  if (filter.names.empty()) return;
-  matching_names_.resize(trace.dictionary.string_count() + 1);
-  for (size_t index = 0; index < trace.dictionary.string_count(); ++index) {
-    matching_names_[index] = MatchesAny(filter.names, trace.dictionary[StringId::At(index)]);
+  if (!filter.names.empty()) SelectNames(filter.names);
+}
+
+void Selection::SelectNames(const std::vector<std::string>& patterns) {
+  matching_names_.resize(trace_.dictionary.string_count() + 1);
+  for (size_t index = 0; index < trace_.dictionary.string_count(); ++index) {
+    matching_names_[index] = MatchesAny(patterns, trace_.dictionary[StringId::At(index)]);
   }
 }
 
@@ -55,17 +58,22 @@ void Selection::SelectWindow(const Filter& filter) {
   }
 }
 
+// By id, by name, or as reports describe it.
 void Selection::SelectThreads(const Filter& filter) {
-  const Dictionary& dictionary = trace_.dictionary;
+  const auto matches = [&](std::span<const std::string> patterns, auto row, Identifier id, StringId name,
+                           StringId labels = {}) {
+    const Dictionary& dictionary = trace_.dictionary;
+    return patterns.empty() || MatchesAny(patterns, dictionary[id]) ||
+           MatchesAny(patterns, TrimEnd(dictionary[name])) || (labels && MatchesAny(patterns, dictionary[labels])) ||
+           std::find(patterns.begin(), patterns.end(), trace_.Describe(row)) != patterns.end();
+  };
   for (const Process& process : trace_.processes) {
-    processes_.push_back(filter.processes.empty() || MatchesAny(filter.processes, dictionary[process.pid]) ||
-                         MatchesAny(filter.processes, TrimEnd(dictionary[process.name])) ||
-                         MatchesAny(filter.processes, dictionary[process.labels]));
+    processes_.push_back(
+        matches(filter.processes, ProcessId::At(processes_.size()), process.pid, process.name, process.labels));
   }
   for (const Thread& thread : trace_.threads) {
     threads_.push_back(processes_[thread.process.index] &&
-                       (filter.threads.empty() || MatchesAny(filter.threads, dictionary[thread.tid]) ||
-                        MatchesAny(filter.threads, TrimEnd(dictionary[thread.name]))));
+                       matches(filter.threads, ThreadId::At(threads_.size()), thread.tid, thread.name));
   }
 }
 

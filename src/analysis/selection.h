@@ -37,6 +37,7 @@ class Selection {
 
   const std::vector<TimelineId>& timelines() const { return timelines_; }
   bool Includes(const Sample& sample) const;
+  bool has_names() const { return !matching_names_.empty(); }
   bool Matches(StringId name) const { return matching_names_.empty() || (name && matching_names_[name.index]); }
 
   // Parents first. Ignores names.
@@ -74,6 +75,7 @@ class Selection {
   void SelectThreads(const Filter& filter);
   void SelectTimelines(const Filter& filter);
   void SelectEvent(const Filter& filter);
+  void SelectNames(const std::vector<std::string>& patterns);
 
   bool IsInWindow(size_t row) const;
   std::vector<uint64_t> SelfInWindow(RowRange rows) const;

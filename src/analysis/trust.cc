@@ -65,17 +65,18 @@ Report Judge(const Trace& trace, const VerifyOptions& options) {
 Line VerdictLine(const Trace& trace, const VerifyOptions& options, Verdict verdict) {
   if (verdict == Verdict::kUnmeasurable)
     return {"Verdict", "UNMEASURABLE", "there is nothing to judge", Tone::kWarning};
-  bool has_errors = false;
+  bool has_loose_ends = false;
+  bool has_other_errors = false;
   bool has_excuses = false;
   for (const Finding& finding : trace.ledger.findings.all()) {
-    if (Describe(finding.code).severity == Severity::kError)
-      (IsAllowed(finding, options) ? has_excuses : has_errors) = true;
+    if (Describe(finding.code).severity != Severity::kError) continue;
+    const bool is_loose_end = finding.code == Code::kUnclosedSlice || finding.code == Code::kEndWithoutBegin;
+    (IsAllowed(finding, options) ? has_excuses : is_loose_end ? has_loose_ends : has_other_errors) = true;
   }
-  if (verdict == Verdict::kFail) {
-    return {"Verdict", "FAIL",
-            has_errors ? "data is lost or contradicts itself; the rest was read" : "--strict fails on warnings",
-            Tone::kBad};
-  }
+  if (has_other_errors) return {"Verdict", "FAIL", "data is lost or contradicts itself; the rest was read", Tone::kBad};
+  if (has_loose_ends)
+    return {"Verdict", "FAIL", "slices lack a begin or end, as when recording starts or stops mid-work", Tone::kBad};
+  if (verdict == Verdict::kFail) return {"Verdict", "FAIL", "--strict fails on warnings", Tone::kBad};
   return {"Verdict", "PASS", has_excuses ? "no loss found, other than what --allow excuses" : "no loss found",
           Tone::kGood};
 }

@@ -35,6 +35,15 @@ std::string ReadScript(const std::string& path) {
   return text.substr(text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
 }
 
+// Nothing if the user is at a terminal, and gets a shell.
+std::optional<std::string> FindScript(const Arguments& arguments) {
+  const std::string path = arguments.sql_file.empty() ? "-" : arguments.sql_file;
+  if (path == "-" && arguments.trace == "-")
+    throw Error("the trace takes standard input, so give the SQL as an argument or with -f");
+  if (arguments.sql_file.empty() && isatty(STDIN_FILENO) != 0) return std::nullopt;
+  return ReadScript(path);
+}
+
 // Settles what can be settled before a load, which may be long.
 void Prepare(Arguments& arguments) {
   std::error_code ignored;
@@ -50,13 +59,10 @@ void Prepare(Arguments& arguments) {
   if (arguments.command != Command::kQuery) return;
 
   arguments.load.details = true;
-  if (arguments.sql) return;
-  const bool reads_stdin = arguments.sql_file.empty() || arguments.sql_file == "-";
-  if (reads_stdin && arguments.trace == "-")
-    throw Error("the trace takes standard input, so give the SQL as an argument or with -f");
-  if (!arguments.sql_file.empty() || isatty(STDIN_FILENO) == 0)
-    arguments.sql = ReadScript(reads_stdin ? "-" : arguments.sql_file);
+  if (!arguments.sql) arguments.sql = FindScript(arguments);
   if (!arguments.sql && !arguments.output.empty()) throw Error("-o needs SQL, as an argument or with -f");
+  if (arguments.sql && arguments.sql->find_first_not_of(" \t\r\n") == std::string::npos)
+    throw Error("the SQL is empty");
 }
 
 Session Load(const Arguments& arguments) {

@@ -1,5 +1,6 @@
 #include "sql/database.h"
 
+#include <absl/strings/ascii.h>
 #include <fmt/format.h>
 #include <unistd.h>
 
@@ -38,10 +39,15 @@ constexpr const char* kPrelude = R"sql(
     FROM slice JOIN process_track track ON track.id = slice.track_id JOIN process USING (upid);
 )sql";
 
+// For errors that Perfetto's dialect leads to. The first part is in lower case.
 constexpr auto kHints = std::to_array<std::pair<std::string_view, std::string_view>>({
     {"struct_extract needs to be a constant", "EXTRACT_ARG takes a constant key; EXTRACT_ARG_TEXT takes any"},
-    {"near \"INCLUDE\"", "Perfetto's modules are not here, and thread_slice and process_slice need no INCLUDE"},
-    {"near \"PERFETTO\"", "use CREATE TABLE, CREATE VIEW or CREATE MACRO"},
+    {"near \"include\"", "Perfetto's modules are not here, and thread_slice and process_slice need no INCLUDE"},
+    {"near \"perfetto\"", "use CREATE TABLE, CREATE VIEW or CREATE MACRO"},
+    {"name ancestor_slice does not exist", "follow slice.parent_id, using WITH RECURSIVE"},
+    {"name descendant_slice does not exist", "follow slice.parent_id, using WITH RECURSIVE"},
+    {"name stats does not exist", "what went wrong in loading is in the tables finding and loss"},
+    {"overflow in multiplication of int32", "small literals have 32 bits; write 5::bigint * 1000000000"},
 });
 
 // Messages quote the trace's text, and may spell out a type that lists every name in it.
@@ -56,8 +62,9 @@ constexpr auto kHints = std::to_array<std::pair<std::string_view, std::string_vi
     }
     shown += (shown.empty() ? "" : "\n") + Shorten(PrintableLines(line), kLongestLine);
   }
+  const std::string lower_case = absl::AsciiStrToLower(shown);
   for (const auto& [symptom, hint] : kHints) {
-    if (message.find(symptom) != std::string_view::npos) shown += fmt::format("\nHint: {}.", hint);
+    if (lower_case.find(symptom) != std::string::npos) shown += fmt::format("\nHint: {}.", hint);
   }
   throw Error(shown);
 }

@@ -69,6 +69,9 @@ def test_filters(assay):
     }
     assert list(totals(assay, "--process", "ga*")) == list(totals(assay, "--thread", "render")) == ["frame", "draw"]
     assert list(totals(assay, "--thread", "5")) == list(totals(assay, "--name", "load [1]")) == ["load [1]"]
+    assert list(totals(assay, "--thread", "thread 5", "--thread", "render [1]", "--process", "process 2")) == [
+        "load [1]"
+    ]
     assert list(totals(assay, "--name", "d*", "--name", "[l]*")) == ["draw", "load [1]"]
     assert totals(assay, "--tracks", "async") == {"request": (90, 90)}
     assert assay.text("flame", TRACE, "--folded", "--name", "draw") == "draw 40000\n"

@@ -14,12 +14,14 @@ HOSTILE = '</title><script>document.title="owned"</script>]]>&\x01'
 TRACE = [span("main", 0, 100), span("parse", 0, 40), span("parse token", 10, 10), span(HOSTILE, 50, 25)]
 
 # Loads the graph as a document of its own, uses it, and leaves what it saw in the page.
-HARNESS = """<pre id="seen"></pre><iframe src="flame.svg" width="1000" height="300" onload="use(contentDocument)"></iframe>
+HARNESS = """<pre id="seen"></pre>
+<iframe src="flame.svg" width="1000" height="300" onload="use(contentDocument)"></iframe>
 <script>
 function use(svg) {
   const frames = [...svg.querySelectorAll(".frame")];
   const named = (name) => frames.find((frame) => frame.firstChild.textContent.startsWith(name + "\\n"));
-  const widths = () => ["main", "parse", "parse token"].map((name) => Math.round(named(name).children[1].getBoundingClientRect().width));
+  const width = (name) => Math.round(named(name).children[1].getBoundingClientRect().width);
+  const widths = () => ["main", "parse", "parse token"].map(width);
   const seen = { start: widths() };
   named("parse").dispatchEvent(new Event("click"));
   seen.zoomed = widths();

@@ -18,6 +18,15 @@ def test_chrome_overflow_is_a_caveat_from_its_time_on(assay):
     assert "overflowed" in assay.json("top", trace, "--until", "51us")["caveats"][0]
 
 
+@pytest.mark.parametrize("key", ["chunks_discarded", "chunks_overwritten", "trace_writer_packet_loss"])
+@pytest.mark.parametrize(("count", "verdict"), [(844, "fail"), (0, "pass")])
+def test_chrome_buffer_statistics(assay, key, count, verdict):
+    statistics = {"traced_buf": [{"chunks_written": 100}, {key: count}]}
+    assert (
+        assay.judge({"traceEvents": [span("a", 0, 1)], "metadata": {"trace_processor_stats": statistics}})[0] == verdict
+    )
+
+
 @pytest.mark.parametrize(("overflow", "verdict"), [(True, "fail"), (False, "pass")])
 def test_viztracer_overflow(assay, overflow, verdict):
     assert assay.judge({"traceEvents": [span("a", 0, 1)], "viztracer_metadata": {"overflow": overflow}})[0] == verdict

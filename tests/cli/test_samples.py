@@ -96,3 +96,12 @@ def test_a_whole_profile_in_one_instant(assay):
     trace = [event("I", "CpuProfile", 90, args={"data": {"cpuProfile": profile}})]
     assert assay.rows(trace, "select ts from sample") == [(51_000,), (53_000,)]
     assert assay.verify(trace)["ledger"]["records"]["imported"] == 1
+
+
+def test_unnamed_functions_are_told_apart_by_their_place(assay):
+    frames = [{"functionName": "", "url": "https://example.com/js/app.js?v=1/2", "lineNumber": line} for line in (0, 9)]
+    trace = [
+        PROFILE,
+        chunk(110, [{"id": 1, "callFrame": frames[0]}, {"id": 2, "callFrame": frames[1]}], [1, 2], [1, 1]),
+    ]
+    assert assay.text("flame", trace, "--folded") == "(anonymous) app.js:1 1\n(anonymous) app.js:10 1\n"

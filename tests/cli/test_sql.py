@@ -62,6 +62,8 @@ def test_every_table_can_be_read(assay):
 
 def test_errors_name_their_cause(assay):
     assert "nmae" in assay.error("query", assay.file(TRACE), "select nmae from slice")
+    assert "CREATE VIEW" in assay.error("query", assay.file(TRACE), "create Perfetto view v as select 1")
+    assert "empty" in assay.error("query", assay.file(TRACE))
     assert "syntax error" in assay.error("query", assay.file(TRACE), "selcet 1")
 
 

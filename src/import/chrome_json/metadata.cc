@@ -68,6 +68,21 @@ void ReadKinetoCounts(const std::string& line, uint64_t origin, Ledger& ledger) 
   if (!discarded.empty()) ledger.findings.Add(Code::kProducerDiscarded, {.offset = origin}, [&] { return discarded; });
 }
 
+// Chrome records through Perfetto, and copies the statistics of its buffers into the file.
+void ReadChromeBuffer(const JsonValue& buffer, uint64_t origin, Ledger& ledger) {
+  ForEachMember(buffer, [&](std::string_view key, const JsonValue& value) {
+    const int64_t count = ParseInteger(value.raw()).value_or(0);
+    const bool is_loss = key == "chunks_discarded" || key == "chunks_overwritten" || key == "abi_violations" ||
+                         key.ends_with("_packet_loss") || key.starts_with("data_loss_");
+    if (!is_loss || count <= 0) return;
+    const std::string_view what = key == "chunks_discarded"     ? "was full, and later events are missing"
+                                  : key == "chunks_overwritten" ? "wrapped, and the oldest events were overwritten"
+                                                                : "lost events";
+    AddLoss({.reason = fmt::format("Chrome's trace buffer {}: {} = {}", what, key, FormatCount(count))},
+            {.offset = origin}, ledger);
+  });
+}
+
 }  // namespace
 
 bool Metadata::AddDocumentKey(std::string_view key, const JsonValue& value, uint64_t origin, Ledger& ledger) {
@@ -78,6 +93,10 @@ bool Metadata::AddDocumentKey(std::string_view key, const JsonValue& value, uint
   if (key == "baseTimeNanoseconds") SetClockOffset(value, 0);
   if (key == "INFO")
     ForEachElement(value, [&](const JsonValue& line) { ReadKinetoCounts(line.Text(), origin, ledger); });
+  if (key == "metadata") {
+    ForEachElement(Member(Member(value, "trace_processor_stats"), "traced_buf"),
+                   [&](const JsonValue& buffer) { ReadChromeBuffer(buffer, origin, ledger); });
+  }
   if (key == "beginningOfTime") {
     producer = kClang;
     SetClockOffset(value, 3);

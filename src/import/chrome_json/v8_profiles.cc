@@ -8,6 +8,19 @@
 
 namespace assay::chrome_json {
 
+namespace {
+
+// Results merge frames by name, so unnamed functions are told apart by their place: "(anonymous) app.js:12".
+std::string AnonymousName(const Trace& trace, const Frame& frame) {
+  if (!frame.mapping) return "(anonymous)";
+  std::string_view script = trace.dictionary[trace.mappings[frame.mapping.index].name];
+  script = script.substr(0, script.find_first_of("?#"));
+  script.remove_prefix(script.rfind('/') + 1);
+  return fmt::format("(anonymous) {}{}", script, frame.line ? fmt::format(":{}", *frame.line) : "");
+}
+
+}  // namespace
+
 bool V8Profiles::Add(const Event& event) {
   Dictionary& dictionary = builder_.trace().dictionary;
   Piece piece = {.ts = ParseMicroseconds(event[Key::kTs]).value,
@@ -49,7 +62,7 @@ void V8Profiles::ReadData(const JsonValue& data, Piece& piece) {
 void V8Profiles::ReadNode(const JsonValue& node, Piece& piece) {
   Dictionary& dictionary = builder_.trace().dictionary;
   const Identifier id = Identify(Member(node, "id"), dictionary);
-  Frame frame = {.name = dictionary.Intern("(anonymous)")};
+  Frame frame;
   const auto read_frame = [&](std::string_view key, const JsonValue& value) {
     if (value.is_null() || value.size == 0) return;
     if (key == "functionName") frame.name = InternText(value, dictionary);
@@ -67,6 +80,7 @@ void V8Profiles::ReadNode(const JsonValue& node, Piece& piece) {
                      [&](const JsonValue& child) { piece.parents.emplace_back(Identify(child, dictionary), id); });
     }
   });
+  if (!frame.name) frame.name = dictionary.Intern(AnonymousName(builder_.trace(), frame));
   if (id) piece.nodes.push_back({id, builder_.stacks().InternFrame(frame)});
 }
 
