@@ -48,6 +48,8 @@ void Selection::SelectWindow(const Filter& filter) {
   if (filter.from) from_ = Resolve(*filter.from, trace_.bounds);
   if (filter.until) until_ = Resolve(*filter.until, trace_.bounds);
   is_windowed_ = filter.from || filter.until;
+  // In a trace of over 292 years, an open slice's self time does not fit the model's column.
+  is_clipped_ = is_windowed_ || Int128{trace_.bounds.end} - trace_.bounds.start > kEndOfTime;
   if (filter.from && filter.until && from_ >= until_) throw Error("--from must be earlier than --until");
   if (is_windowed_ && !trace_.bounds.empty() && window().empty()) {
     left_out_.push_back(

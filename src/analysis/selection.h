@@ -44,11 +44,11 @@ class Selection {
   template <class Visitor>
   void ForEachSlice(TimelineId timeline, const Visitor& visit) const {
     const RowRange rows = trace_.timelines[timeline.index].rows;
-    const std::vector<uint64_t> self_in_window = is_windowed_ ? SelfInWindow(rows) : std::vector<uint64_t>();
+    const std::vector<uint64_t> self_in_window = is_clipped_ ? SelfInWindow(rows) : std::vector<uint64_t>();
     for (size_t row = rows.first; row < rows.last; ++row) {
       if (is_windowed_ && !IsInWindow(row)) continue;
       SliceTimes times = Clip(row);
-      times.self = is_windowed_ ? Int128{self_in_window[row - rows.first]} : Int128{trace_.slices.self_dur[row]};
+      times.self = is_clipped_ ? Int128{self_in_window[row - rows.first]} : Int128{trace_.slices.self_dur[row]};
       visit(times);
     }
   }
@@ -90,6 +90,7 @@ class Selection {
   int64_t from_ = kUnknownTime;
   int64_t until_ = kEndOfTime;  // Not included.
   bool is_windowed_ = false;
+  bool is_clipped_ = false;  // Self times are computed here, rather than taken from the model.
   std::vector<bool> processes_;
   std::vector<bool> threads_;
   std::vector<bool> matching_names_;  // By StringId. Empty if there are no patterns.

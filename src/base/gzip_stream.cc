@@ -2,6 +2,7 @@
 #include <isa-l/igzip_lib.h>
 
 #include <algorithm>
+#include <cstring>
 #include <limits>
 #include <utility>
 #include <vector>
@@ -10,6 +11,8 @@
 
 namespace assay {
 namespace {
+
+constexpr size_t kRoomForHeader = 4096;
 
 class GzipStream final : public Stream {
  public:
@@ -50,18 +53,25 @@ class GzipStream final : public Stream {
       fault_ = {false, fmt::format("what follows the gzip stream, from byte {} of the file, is not gzip", Consumed())};
       return false;
     }
+    // ISA-L computes a wrong checksum for a header that comes in two pieces.
+    if (state_.avail_in < kRoomForHeader) Fetch();
     isal_inflate_reset(&state_);
     state_.crc_flag = ISAL_GZIP;
     return true;
   }
 
   bool Refill() {
-    if (state_.avail_in == 0) {
-      state_.next_in = reinterpret_cast<uint8_t*>(input_.data());
-      state_.avail_in = static_cast<uint32_t>(compressed_->Read(input_));
-      fetched_ += state_.avail_in;
-    }
+    if (state_.avail_in == 0) Fetch();
     return state_.avail_in > 0;
+  }
+
+  // Keeps the input that is still unread.
+  void Fetch() {
+    if (state_.avail_in > 0) std::memmove(input_.data(), state_.next_in, state_.avail_in);
+    const size_t count = compressed_->Read(std::span(input_).subspan(state_.avail_in));
+    state_.next_in = reinterpret_cast<uint8_t*>(input_.data());
+    state_.avail_in += static_cast<uint32_t>(count);
+    fetched_ += count;
   }
 
   uint64_t Consumed() const { return fetched_ - state_.avail_in; }

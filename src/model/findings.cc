@@ -22,7 +22,7 @@ constexpr auto kCodes = std::to_array<CodeInfo>({
     {kBadDuration, "bad_duration", kError, "a duration is negative, not a number or out of range"},
     {kBadCounterValue, "bad_counter_value", kError, "a counter's value is not a number"},
     {kBadSample, "bad_sample", kError, "a sample is unreadable or has lost its time"},
-    {kBadStack, "bad_stack", kError, "a stack has a missing frame or a cycle"},
+    {kBadStack, "bad_stack", kError, "a stack's frames are missing, ambiguous or circular"},
     {kLostTiming, "lost_timing", kError, "the producer wrote zeros for an event's times"},
     {kEndWithoutBegin, "end_without_begin", kError, "an end has no begin"},
     {kStepWithoutBegin, "step_without_begin", kError, "a step of an async slice has no begin"},

@@ -58,6 +58,7 @@ def test_an_open_slice_has_time_but_no_duration(assay):
 def test_totals_do_not_overflow(assay):
     trace = [span("age", 0, 9 * 10**15, tid=tid) for tid in range(3)]
     assert assay.json("tree", trace)["root_total_ns"] == 27 * 10**18
+    assert assay.json("tree", [event("B", "age", -9e15), event("i", "end", 9e15)])["self_total_ns"] == 18 * 10**18
 
 
 def test_filters(assay):

@@ -3,6 +3,7 @@
 import gzip
 import json
 import subprocess
+import zlib
 
 import pytest
 from events import span
@@ -50,6 +51,7 @@ def test_nothing_is_lost_from(assay, text, findings):
         (f'{{"traceEvents":[{A},{B}]', "truncated"),
         (f"[{A},{B}] and so on", "malformed"),
         (f"[{A},{B},\0\0\0\0", "malformed"),
+        (f'{{"pX":"X","ts":1}}\n{A}\n{B}', "bad_record"),
         (f'[{A},7,{{"ts":1}},{B}]', "bad_record"),
     ],
 )
@@ -102,6 +104,21 @@ def test_an_empty_trace_is_unmeasurable(assay, text):
 @pytest.mark.parametrize("content", [b"hello", b"\x7fELF\2\1", b'{"name":"x"}', b'[{"a":1}]', b"[1,2]", b"{}"])
 def test_an_unknown_format_lists_the_known_ones(assay, content):
     assert "chrome-json" in assay.error("summary", assay.file(content))
+
+
+def test_a_trace_whose_only_event_is_damaged_is_still_a_trace(assay):
+    assert assay.judge('[{"ph":"X","name":"a"b","ts":1}]') == ("fail", {"malformed": 1})
+
+
+def test_events_under_an_unknown_key_show_as_skipped(assay):
+    assert assay.verify(f'{{"traceEvents":[{A}],"moreEvents":[{B}]}}')["skipped"][0]["kind"] == "the key 'moreEvents'"
+
+
+def test_a_gzip_header_with_a_checksum_may_lie_across_two_reads(assay):
+    first, second = gzip.compress(CLEAN[:30]), gzip.compress(CLEAN[30:])
+    header = second[:3] + b"\2" + second[4:10]
+    second = header + zlib.crc32(header).to_bytes(4, "little")[:2] + second[10:]
+    assert assay.judge(first.ljust(128 * 1024 - 5, b"\0") + second) == ("pass", {})
 
 
 def test_utf16_is_named_as_the_cause(assay):

@@ -65,6 +65,11 @@ def test_a_broken_stack_fails_and_keeps_its_sample(assay, frames, folded):
     assert assay.text("flame", trace, "--folded") == folded
 
 
+def test_two_frames_with_one_id_fail(assay):
+    trace = '{"stackFrames":{"1":{"name":"a"},"1":{"name":"b"}},"samples":[{"ts":1,"sf":1}]}'
+    assert assay.judge(trace) == ("fail", {"bad_stack": 1})
+
+
 def test_a_sample_without_a_time_fails(assay):
     assert assay.judge({"stackFrames": FRAMES, "samples": [{"sf": 1}]}) == ("fail", {"bad_sample": 1})
 

@@ -63,6 +63,7 @@ def test_async_keys(assay):
     assert pair({"id": "0x1"}, {"id2": {"global": "0x1"}, "pid": 2}) == "pass"
     assert pair({"id2": {"local": 1}}, {"id2": {"local": 1}, "tid": 2}) == "pass"
     assert pair({"id2": {"local": 1}}, {"id2": {"local": 1}, "pid": 2}) == "fail"
+    assert pair({}, {"pid": 2}) == "fail"
     assert pair({"id": 1}, {"id": "0x1"}) == "fail"
     assert pair({"id": 1, "cat": "x"}, {"id": 1, "cat": "y"}) == "fail"
     assert pair({"id": 1, "scope": "x"}, {"id": 1}) == "fail"

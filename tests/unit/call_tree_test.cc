@@ -121,6 +121,10 @@ TEST(Folding, NestsAChildWrittenBeforeAParentThatStartsWithIt) {
   EXPECT_EQ(Folded(LoadZones({Zone("child", 0, 10), Zone("parent", 0, 30)})), "parent 20\nparent;child 10\n");
 }
 
+TEST(Folding, PutsASliceUnderTheHolderThatStartedLast) {
+  EXPECT_EQ(Folded(LoadZones({Zone("a", 0, 100), Zone("b", 50, 150), Zone("c", 60, 70)})), "a 100\nb 90\nb;c 10\n");
+}
+
 TEST(Folding, EscapesMergesAndSorts) {
   EXPECT_EQ(Folded(LoadZones(
                 {Zone("a;b\\nc", 0, 5), Zone("a", 10, 20), Zone("x", 11, 12), Zone("a1", 20, 22), Zone("a", 0, 1, 2)})),

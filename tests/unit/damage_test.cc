@@ -101,6 +101,7 @@ INSTANTIATE_TEST_SUITE_P(
                     R"({"name":"x","ph":"X","ts":1x5,"dur":1})", R"({"name":"x" "ph":"X","ts":5,"dur":1})",
                     R"({"name":"x","ph":"X","ts":5,"dur":1,"args":{"a":[1,2}})",
                     R"({"name":"x","ph":"X","ts":5,"dur":,"args":{"inner":{"ph":"X","ts":1,"dur":1}}})",
+                    R"({"name":"x","ph":"X","ts":5,"args"x{"ph":"X","ts":1,"dur":1}})",
                     R"(?"name":"x","ph":"X","ts":5,"dur":1})"));
 
 TEST(Recovery, KeepsTheEventThatABrokenStringRanInto) {
@@ -132,13 +133,54 @@ TEST(Recovery, ADocumentThatFollowsACutOneIsImported) {
   }
 }
 
+TEST(Recovery, AnItemThatIsNeverClosedGivesBackTheEventsThatFollow) {
+  const std::string events = "\n" + Event("a", 0) + ",\n" + Event("b", 10);
+  for (const char* opening :
+       {R"({"otherData":{"v":1,"traceEvents":[)", R"({"devices":[{"traceEvents":[)",
+        R"({"traceEvents":[{"ph":"X","args":{"d":[[1],)", R"({"traceEvents":[{"ph":"X","args":)",
+        R"({"traceEvents":[[)", R"({"samples":[ ,"traceEvents":[)", R"({"samples":[{"ts":2{"traceEvents":[)",
+        R"({"samples":[)", R"({"stackFrames":{"1":{"name":"f"x},"traceEvents":[)"}) {
+    const Trace trace = Load(opening + events + "]}");
+    EXPECT_EQ(SliceNames(trace), (Names{"a", "b"})) << opening;
+    EXPECT_TRUE(trace.samples.empty()) << opening;
+    EXPECT_EQ(FindingCodes(trace).front(), "malformed") << opening;
+  }
+}
+
+TEST(Recovery, ManySwallowedEventsAreFoundOnOneLineToo) {
+  const Names events(1000, Event("a", 0));
+  EXPECT_EQ(SliceNames(Load(fmt::format(R"([{{"ph":"X","args":{{"d":[1,{}])", fmt::join(events, ",")))),
+            Names(1000, "a"));
+}
+
+// Whatever one byte becomes, in a file with every part, it costs at most the items that it touches and makes none.
+TEST(Recovery, OneChangedByteIsLocal) {
+  const std::string json =
+      fmt::format(R"({{"otherData":{{"v":[1]}},"samples":[{{"ts":1,"sf":1}},{{"ts":2,"sf":1}},{{"ts":3,"sf":1}}],)"
+                  "\"traceEvents\":[\n{0},\n{0},\n{0},\n{0}\n],"
+                  R"("stackFrames":{{"1":{{"name":"f"}}}}}})",
+                  R"({"name":"real","ph":"X","ts":1,"dur":1,"args":{"a":[1],"b":{"c":"d"}}})");
+  for (size_t at = 0; at < json.size(); ++at) {
+    for (const char byte : std::string_view(" x\"{}[],:")) {
+      std::string damaged = json;
+      damaged[at] = byte;
+      SCOPED_TRACE(damaged);
+      const Trace trace = Load(damaged, {.details = false});
+      ASSERT_TRUE(trace.ledger.Balances());
+      ASSERT_LE(trace.slices.size(), 4);
+      ASSERT_LE(trace.samples.size(), 3);
+      ASSERT_TRUE(trace.slices.size() >= 3 || trace.ledger.skipped_by_kind.size() == 1);
+    }
+  }
+}
+
 TEST(Recovery, ADamagedSampleOrFrameCostsOnlyItself) {
-  const Trace trace = Load(R"({"samples":[{"ts":1,"sf":1},{"ts":2x,"sf":1},{"ts":3,"sf":3}],)"
+  const Trace trace = Load(R"({"samples":[{"ts":1x,{"ts":2,"sf":1},{"ts":3,"sf":3},{"ts":4x],)"
                            R"("stackFrames":{"1":{"name":"a"},"2":{"name":"b"b"},"3":{"name":"c","parent":1}}})");
   EXPECT_EQ(trace.samples.size(), 2);
   EXPECT_EQ(trace.callsites.size(), 2);
   EXPECT_EQ(FindingCodes(trace), Names{"malformed"});
-  EXPECT_EQ(trace.ledger.findings.Count(Code::kMalformed), 2);
+  EXPECT_EQ(trace.ledger.findings.Count(Code::kMalformed), 3);
 }
 
 TEST(Depth, ArgumentsMayNestAMillionDeep) {

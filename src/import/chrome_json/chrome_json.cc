@@ -22,6 +22,10 @@ constexpr size_t kLargestItem = size_t{1} << 30;
 // A trace whose other times are all later than this was not recorded from time 0.
 constexpr int64_t kFarFromZero = 1'000'000'000'000;
 
+bool MentionsEvents(std::string_view text) {
+  return text.find("\"traceEvents\"") != std::string_view::npos || text.find("\"ph\":") != std::string_view::npos;
+}
+
 // Workers each read one run in a chunk, from a guessed start. What lies between the runs, usually the two halves of
 // one event, is gathered at the seam and given to the document's parser, which thereby checks each guess:
 //
@@ -36,8 +40,10 @@ class Importer {
   }
 
   std::optional<Trace> Import() && {
+    const bool mentions_events = MentionsEvents(job_.input.Head(kHeadBytes));
     ReadAll();
-    if (!document_.is_trace()) return std::nullopt;
+    const bool may_be_damaged_trace = mentions_events && builder_.trace().ledger.findings.Count(Code::kMalformed) > 0;
+    if (!document_.is_trace() && !may_be_damaged_trace) return std::nullopt;
     DecodeDeferred();
 
     Ledger& ledger = builder_.trace().ledger;
@@ -173,9 +179,7 @@ class Importer {
 }  // namespace chrome_json
 
 bool LooksLikeChromeJson(std::string_view head) {
-  // These find a trace whose first bytes are damaged, too.
-  if (head.find("\"traceEvents\"") != std::string_view::npos || head.find("\"ph\":") != std::string_view::npos)
-    return true;
+  if (chrome_json::MentionsEvents(head)) return true;  // Even if its first bytes are damaged.
   if (head.starts_with(kByteOrderMark)) head.remove_prefix(kByteOrderMark.size());
   std::string start;
   std::copy_if(head.begin(), head.end(), std::back_inserter(start), [](char c) { return !IsJsonSpace(c); });

@@ -18,13 +18,16 @@ enum class ObjectKind : uint8_t { kEvent, kDocument, kNeither, kMalformed, kCut 
 ObjectKind Classify(std::string_view object, bool is_among_events) {
   JsonScanner scanner(object);
   std::optional<ObjectKind> kind;
+  bool has_time = false;
   const bool is_whole = scanner.ReadItems([&] {
     JsonValue item;
     if (!scanner.ReadKey(item)) return false;
     if (item.raw() == "ph") kind = ObjectKind::kEvent;
+    has_time |= item.raw() == "ts";
     if (is_among_events ? item.raw() == "traceEvents" : IsDocumentKey(item.raw())) kind = ObjectKind::kDocument;
     return !kind && scanner.ReadValue(item);
   });
+  if (is_whole && has_time) return ObjectKind::kEvent;
   return kind.value_or(is_whole ? ObjectKind::kNeither : scanner.is_cut() ? ObjectKind::kCut : ObjectKind::kMalformed);
 }
 
@@ -70,6 +73,15 @@ DocumentParser::Outcome DocumentParser::Step() {
     if (after_comma_ && has_items_) NoteLooseSyntax("a comma comes before the closing bracket");
     Close();
     return Outcome::kGoOn;
+  }
+
+  if (*at_ == '"' && container_ != Container::kDocument) {
+    const std::optional<bool> has_left = StartsWithDocumentKey(rest(), is_last_);
+    if (!has_left) return Outcome::kNeedMore;
+    if (*has_left) {
+      container_ = Container::kDocument;
+      return DamageUpTo(at_, "a closing bracket is missing before this key");
+    }
   }
 
   const Place start = place();
@@ -143,8 +155,12 @@ DocumentParser::Outcome DocumentParser::ParseEvent(Separator separator) {
 // A writer that was killed, or that never closes its array, may have started again in the same file.
 bool DocumentParser::StartsAgain() {
   JsonScanner inside(rest().substr(1));
-  const bool is_array = *at_ == '[' && !in_object_ && inside.SkipSpace() && *inside.position() == '{';
+  const bool is_array = *at_ == '[' && inside.SkipSpace() && *inside.position() == '{';
   if (!is_array && (*at_ != '{' || Classify(rest(), true) != ObjectKind::kDocument)) return false;
+  if (is_array && in_object_) {
+    DamageUpTo(at_ + 1, "a stray '[' stands among the events");
+    return true;
+  }
   if (in_object_) ledger().findings.Add(Code::kTruncated, place(), [] { return "another document starts here"; });
   OpenDocument(is_array ? Container::kEvents : Container::kDocument);
   return true;
@@ -171,6 +187,11 @@ DocumentParser::Outcome DocumentParser::ParseMember() {
 
   JsonValue value;
   if (!scanner.ReadValue(value)) return Fail(scanner);
+  // A value that takes the document's last brace has lost one of its own.
+  if (JsonScanner after({scanner.position(), end_}); !after.SkipSpace()) {
+    if (!is_last_) return Outcome::kNeedMore;
+    if (ReleaseSwallowed(scanner.position())) return Outcome::kGoOn;
+  }
   ReportOddities(scanner.oddities(), reader_.OffsetOf(at_), Excerpt(name), ledger().findings);
   if (metadata_.AddDocumentKey(name, value, reader_.OffsetOf(at_), ledger())) {
     Take(scanner.position(), ledger().bytes.decoded);
@@ -187,6 +208,9 @@ DocumentParser::Outcome DocumentParser::ParseSample() {
   JsonScanner scanner(rest());
   const Event* sample = reader_.ReadObject(scanner);
   if (sample == nullptr) return Fail(scanner);
+  if (!sample->HasAny(Key::kTs) && ReleaseSwallowed(scanner.position())) return Outcome::kGoOn;
+  if (sample->HasAny(Key::kPh) && !sample->HasAny(Key::kSf))
+    return DamageUpTo(at_, "an event stands among the samples");
   ReportOddities(scanner.oddities(), sample->origin, "a sample", ledger().findings);
   Take(scanner.position(),
        samples_.AddSample(*sample, ledger().findings) ? ledger().bytes.decoded : ledger().bytes.damaged);
@@ -241,27 +265,40 @@ void DocumentParser::NoteLooseSyntax(std::string_view detail) {
 }
 
 DocumentParser::Outcome DocumentParser::Fail(const JsonScanner& scanner) {
+  if (scanner.is_cut() && !is_last_) return Outcome::kNeedMore;
+  if (ReleaseSwallowed(scanner.position())) return Outcome::kGoOn;
   return scanner.is_cut() ? Outcome::kNeedMore : Damage(scanner.position(), scanner.expected());
 }
 
+bool DocumentParser::ReleaseSwallowed(const char* item_end) {
+  // Each such item reads on to the end of the file, so a file full of them needs a bound to stay linear.
+  constexpr uint64_t kMostPasses = 16;
+  if (bytes_read_again_ > kMostPasses * reader_.OffsetOf(item_end)) return false;
+  const char* const swallowed = FindSwallowed({at_, item_end});
+  if (swallowed == nullptr) return false;
+  bytes_read_again_ += static_cast<uint64_t>(item_end - swallowed);
+  DamageUpTo(swallowed, "this item is not closed before the next begins");
+  if (*swallowed == '"') recovery_.emplace(Container::kDocument);
+  return true;
+}
+
 DocumentParser::Outcome DocumentParser::Damage(const char* error, std::string_view expected) {
+  // An event where a key should be is whole, and is where the search starts.
+  const bool may_be_event = *at_ == '{' && container_ != Container::kEvents && error == at_;
+  return DamageUpTo(
+      may_be_event ? at_ : Recovery::SearchStart(at_, error),
+      fmt::format("expected {} at byte {}, but found {}", expected, reader_.OffsetOf(error), Excerpt({error, 1})));
+}
+
+DocumentParser::Outcome DocumentParser::DamageUpTo(const char* search_start, std::string_view detail) {
   saw_other_ = true;
   if (HoldsRecords()) {
     ++ledger().records.read;
     ++ledger().records.rejected;
   }
-  ledger().findings.Add(Code::kMalformed, place(), [&] {
-    return fmt::format("expected {} at byte {}, but found {}", expected, reader_.OffsetOf(error), Excerpt({error, 1}));
-  });
-
-  using Within = Recovery::Within;
-  const bool is_flat = container_ == Container::kSamples || container_ == Container::kFrames;
-  recovery_.emplace(container_ == Container::kEvents ? Within::kEvents
-                    : is_flat                        ? Within::kFlatItems
-                                                     : Within::kDocument);
-  // An event where a key should be is whole, and is where the search starts.
-  const bool may_be_event = *at_ == '{' && container_ == Container::kDocument;
-  Take(may_be_event ? at_ : Recovery::SearchStart(at_, error), ledger().bytes.damaged);
+  ledger().findings.Add(Code::kMalformed, place(), [&] { return detail; });
+  recovery_.emplace(container_);
+  Take(search_start, ledger().bytes.damaged);
   return Outcome::kGoOn;
 }
 
@@ -272,17 +309,16 @@ DocumentParser::Outcome DocumentParser::Recover() {
   if (restart.kind == Kind::kUndecided) return Outcome::kNeedMore;
 
   recovery_.reset();
-  EndItem();
-  if (restart.kind == Kind::kSameContainer) return Outcome::kGoOn;
-  after_comma_ = true;
+  has_items_ = true;
+  after_comma_ = restart.kind != Kind::kArrayEnd;
   if (restart.kind == Kind::kKey) {
     container_ = Container::kDocument;
     in_object_ = true;
   } else if (restart.kind == Kind::kDocument) {
     OpenDocument(Container::kDocument);
-  } else if (container_ == Container::kNone) {
+  } else if (restart.kind == Kind::kEvent && container_ == Container::kNone) {
     is_bare_ = true;
-  } else {
+  } else if (restart.kind == Kind::kEvent) {
     container_ = Container::kEvents;
   }
   return Outcome::kGoOn;

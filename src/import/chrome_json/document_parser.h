@@ -31,7 +31,6 @@ class DocumentParser {
   bool is_trace() const { return saw_trace_ || !saw_other_; }
 
  private:
-  enum class Container : uint8_t { kNone, kEvents, kDocument, kSamples, kFrames };
   enum class Outcome : uint8_t { kGoOn, kNeedMore };
 
   Outcome Step();
@@ -50,6 +49,8 @@ class DocumentParser {
   void Close();
   void EndItem();
   Outcome Fail(const JsonScanner& scanner);
+  bool ReleaseSwallowed(const char* item_end);
+  Outcome DamageUpTo(const char* search_start, std::string_view detail);
   Outcome Damage(const char* error, std::string_view expected);
   void NoteLooseSyntax(std::string_view detail);
   bool HoldsRecords() const { return container_ == Container::kEvents || (container_ == Container::kNone && is_bare_); }
@@ -75,6 +76,7 @@ class DocumentParser {
   bool after_comma_ = false;
   std::optional<Recovery> recovery_;
   size_t documents_ = 0;
+  uint64_t bytes_read_again_ = 0;
   bool saw_trace_ = false;
   bool saw_other_ = false;
 };

@@ -147,12 +147,13 @@ void EventDecoder::Decode(const Event& event) {
       if (AddCounters(event, times.ts)) ledger().bytes.decoded += event.text.size();
       return;
     default:  // M and P.
+      NoteOddArguments(event);
       leftovers_.deferred.push_back({std::string(event.text), event.origin});
       return;
   }
   ledger().bytes.decoded += event.text.size();
-  if (batch_.wants_details() || (event.HasAny(Key::kArgs) && event[Key::kArgs].kind != JsonKind::kObject))
-    AddDetail(event, times);
+  NoteOddArguments(event);
+  if (batch_.wants_details()) AddDetail(event, times);
 }
 
 inline bool EventDecoder::ReadTimes(const Event& event, char phase, Times& times) {
@@ -270,9 +271,8 @@ bool EventDecoder::AddCounters(const Event& event, int64_t ts) {
       }
       return true;
     });
-  } else if (!args.is_null()) {
-    ledger().findings.Add(Code::kOddArguments, {event.origin, ts}, [&] { return event.Describe(); });
   }
+  NoteOddArguments(event);
 
   if (good == 0 && bad.empty()) {
     Skip(event, "counter events without values");
@@ -284,12 +284,13 @@ bool EventDecoder::AddCounters(const Event& event, int64_t ts) {
   return true;
 }
 
+inline void EventDecoder::NoteOddArguments(const Event& event) {
+  if (event[Key::kArgs].kind == JsonKind::kObject || event[Key::kArgs].is_null()) return;
+  ledger().findings.Add(Code::kOddArguments, {.offset = event.origin}, [&] { return event.Describe(); });
+}
+
 void EventDecoder::AddDetail(const Event& event, const Times& times) {
   const JsonValue& args = event[Key::kArgs];
-  if (args.kind != JsonKind::kObject && !args.is_null()) {
-    ledger().findings.Add(Code::kOddArguments, {event.origin, times.ts}, [&] { return event.Describe(); });
-  }
-  if (!batch_.wants_details()) return;
   std::string_view encoded = args.is_null() || IsEmptyObject(args) ? "" : args.raw();
   if (args.kind == JsonKind::kString) encoded = {args.data - 1, args.size + size_t{2}};
   if (encoded.empty() && !event.HasAny(Key::kTts, Key::kTdur)) return;
@@ -339,6 +340,7 @@ EventDecoder::ScopedId EventDecoder::IdOf(const Event& event) {
     if (key == "local") scoped = {ids_.Id(value), ids_.Id(event[Key::kPid])};
     if (key == "global") scoped = {.id = ids_.Id(value)};
   });
+  if (!scoped.id) scoped.process = ids_.Id(event[Key::kPid]);  // Nothing says that other processes mean the same.
   return scoped;
 }
 

@@ -79,6 +79,7 @@ class EventDecoder {
   void AddOwnFlow(const Event& event, Slot slot, int64_t ts);
   bool AddFlowPoint(const Event& event, char phase, int64_t ts);
   bool AddCounters(const Event& event, int64_t ts);
+  void NoteOddArguments(const Event& event);
   void AddDetail(const Event& event, const Times& times);
 
   Slot ThreadSlot(const Event& event);

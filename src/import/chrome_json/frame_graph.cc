@@ -19,6 +19,7 @@ FrameGraph::Node* FrameGraph::FindFrame(Identifier id) {
 
 void FrameGraph::AddFrame(Identifier id, FrameId frame, uint64_t origin) {
   Node& node = NodeFor(id);
+  if (node.frame && node.frame != frame) node.is_ambiguous = true;
   node.frame = frame;
   node.origin = origin;
 }
@@ -30,6 +31,12 @@ void FrameGraph::SetParent(Identifier child, Identifier parent) {
 void FrameGraph::Resolve() {
   std::vector<Node*> chain;  // From a frame towards its root, as far as stacks are not made yet.
   for (Node& start : nodes_) {
+    if (start.is_ambiguous) {
+      builder_->trace().ledger.findings.Add(Code::kBadStack, {.offset = start.origin}, [&] {
+        return fmt::format("two frames have the id {}; the last is used",
+                           Excerpt(builder_->trace().dictionary[start.id]));
+      });
+    }
     Node* node = start.frame ? &start : nullptr;
     for (; node != nullptr && !node->is_visited; node = FindFrame(node->parent)) {
       node->is_visited = true;

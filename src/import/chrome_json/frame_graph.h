@@ -31,6 +31,7 @@ class FrameGraph {
     Identifier parent;
     uint64_t origin = 0;
     CallsiteId stack;
+    bool is_ambiguous = false;
     bool is_visited = false;
   };
 

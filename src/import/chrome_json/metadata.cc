@@ -40,6 +40,15 @@ class EntrySink final : public ArgSink {
   std::vector<MetadataEntry>& entries_;
 };
 
+// Under a key that is misspelt or new, they must show as skipped rather than pass for metadata.
+bool HoldsEventsOrSamples(const JsonValue& value) {
+  bool found = false;
+  ForEachElement(value, [&](const JsonValue& item) {
+    found = found || !Member(item, "ph").is_null() || !Member(item, "sf").is_null();
+  });
+  return found;
+}
+
 void AddLoss(Loss loss, const Place& place, Ledger& ledger) {
   ledger.findings.Add(Code::kProducerLoss, place, [&] { return loss.reason; });
   ledger.losses.push_back(std::move(loss));
@@ -109,7 +118,7 @@ bool Metadata::AddDocumentKey(std::string_view key, const JsonValue& value, uint
               ledger);
     }
   }
-  if (value.size > kLargestKeptValue) return false;
+  if (value.size > kLargestKeptValue || HoldsEventsOrSamples(value)) return false;
   AddEntries(key, value);
   return true;
 }

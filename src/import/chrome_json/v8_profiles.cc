@@ -29,7 +29,8 @@ bool V8Profiles::Add(const Event& event) {
                  .tid = Identify(event[Key::kTid], dictionary)};
   ReadData(Member(event[Key::kArgs], "data"), piece);
   const bool has_data = piece.start_time || !piece.nodes.empty() || !piece.samples.empty() || !piece.deltas.empty();
-  if (!has_data) return event[Key::kName].raw() == "ProfileChunk";  // The last chunk holds only an end time.
+  // The last chunk holds only an end time.
+  if (!has_data) return event[Key::kName].raw() == "ProfileChunk" && event[Key::kArgs].kind == JsonKind::kObject;
 
   const JsonValue id = event.HasAny(Key::kId2) ? event[Key::kId2] : event[Key::kId];
   const auto [entry, added] = index_.try_emplace({piece.pid, Identify(id, dictionary)}, pieces_by_id_.size());

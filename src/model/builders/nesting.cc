@@ -14,9 +14,10 @@ namespace {
 
 // Sweeps a timeline's slices in order. A lane is a stack of running slices, linked through their parents.
 //
-// A slice goes under the running slice that holds it most tightly, on whichever lane that is. If none holds it, it
-// becomes a root on the first free lane. While only the first lane is in use, which is nearly always, that is a plain
-// stack. Otherwise the tops of the lanes are kept in order of their ends, so that a step costs log(lanes).
+// A slice goes under the running slice that started last, on whichever lane that is. If it outlasts that one, it goes
+// under the lane's top that holds it most tightly, and if none holds it, it becomes a root on the first free lane.
+// While only the first lane is in use, which is nearly always, that is a plain stack. Otherwise the tops of the lanes
+// are kept in order, so that a step costs log(lanes).
 class Nester {
  public:
   explicit Nester(TimelineRows& rows) : rows_(rows), slices_(rows.slices) {}
@@ -47,34 +48,52 @@ class Nester {
     bool operator<(const Top& other) const { return end != other.end ? end < other.end : slice > other.slice; }
   };
 
+  struct StartedLater {
+    bool operator()(const Top& a, const Top& b) const { return a.slice > b.slice; }
+  };
+
   // Goes on until only the first lane is in use again. Returns the next row, and the top of that lane.
   std::pair<size_t, SliceId> NestOnSeveralLanes(size_t row, SliceId first_top) {
-    std::set<Top> tops = {{slices_.end(first_top.index), first_top, 0}};
+    Push(first_top, 0);
     for (; row < rows_.range().last; ++row) {
-      PopEnded(tops, slices_.ts[row]);
+      PopEnded(slices_.ts[row]);
       const int64_t end = slices_.end(row);
-      const bool crosses = !tops.empty() && tops.begin()->end < end;
-      if (!crosses && tops.size() <= 1 && (tops.empty() || tops.begin()->lane == 0)) break;
-      if (crosses) ReportCrossing(row, tops.begin()->slice);
-
-      Top holder = {.lane = 0};
-      if (const auto tightest = tops.lower_bound({.end = end, .slice = {}}); tightest != tops.end()) {
-        holder = tops.extract(tightest).value();
-      } else {
-        holder.lane = TakeFreeLane();
-      }
+      const bool crosses = !by_end_.empty() && by_end_.begin()->end < end;
+      if (!crosses && by_end_.size() <= 1 && (by_end_.empty() || by_end_.begin()->lane == 0)) break;
+      if (crosses) ReportCrossing(row, by_end_.begin()->slice);
+      const Top holder = TakeHolder(end);
       Attach(row, holder.slice, holder.lane);
-      tops.insert({end, SliceId::At(row), holder.lane});
+      Push(SliceId::At(row), holder.lane);
     }
-    if (tops.empty()) TakeFreeLane();  // The first lane goes back to the plain stack.
-    return {row, tops.empty() ? SliceId{} : tops.begin()->slice};
+    // The first lane goes back to the plain stack.
+    if (!by_end_.empty()) return {row, Take(*by_end_.begin()).slice};
+    TakeFreeLane();
+    return {row, {}};
   }
 
-  void PopEnded(std::set<Top>& tops, int64_t now) {
-    while (!tops.empty() && tops.begin()->end <= now) {
-      const Top ended = tops.extract(tops.begin()).value();
+  Top TakeHolder(int64_t end) {
+    if (!by_start_.empty() && by_start_.begin()->end >= end) return Take(*by_start_.begin());
+    const auto tightest = by_end_.lower_bound({.end = end, .slice = {}});
+    return tightest != by_end_.end() ? Take(*tightest) : Top{.lane = TakeFreeLane()};
+  }
+
+  void Push(SliceId slice, uint32_t lane) {
+    const Top top = {slices_.end(slice.index), slice, lane};
+    by_end_.insert(top);
+    by_start_.insert(top);
+  }
+
+  Top Take(Top top) {
+    by_end_.erase(top);
+    by_start_.erase(top);
+    return top;
+  }
+
+  void PopEnded(int64_t now) {
+    while (!by_end_.empty() && by_end_.begin()->end <= now) {
+      const Top ended = Take(*by_end_.begin());
       if (const SliceId parent = slices_.parent[ended.slice.index]) {
-        tops.insert({slices_.end(parent.index), parent, ended.lane});
+        Push(parent, ended.lane);
       } else {
         free_lanes_.push(ended.lane);
       }
@@ -125,6 +144,8 @@ class Nester {
   TimelineRows& rows_;
   Slices& slices_;
   Nesting nesting_;
+  std::set<Top> by_end_;
+  std::set<Top, StartedLater> by_start_;
   std::priority_queue<uint32_t, std::vector<uint32_t>, std::greater<>> free_lanes_;
 };
 
