@@ -126,10 +126,11 @@ void EventDecoder::Decode(const Event& event) {
   if (phase != 'M' && !ReadTimes(event, phase, times)) return;
   switch (phase) {
     case 'X': AddComplete(event, times); break;
-    case 'B': AddMark(event, ThreadSlot(event), times.ts, Mark::kBegin); break;
-    case 'E': AddMark(event, ThreadSlot(event), times.ts, Mark::kEnd); break;
-    case 'b': AddMark(event, AsyncSlot(event), times.ts, Mark::kBegin); break;
-    case 'e': AddMark(event, AsyncSlot(event), times.ts, Mark::kEnd); break;
+    // Begins and ends alternate at random, so one branch for both is predicted where two would not be.
+    case 'B':
+    case 'E': AddMark(event, ThreadSlot(event), times.ts, phase == 'B' ? Mark::kBegin : Mark::kEnd); break;
+    case 'b':
+    case 'e': AddMark(event, AsyncSlot(event), times.ts, phase == 'b' ? Mark::kBegin : Mark::kEnd); break;
     case 'n': AddSpan(event, AsyncSlot(event), times.ts, 0); break;
     case 'S': AddMark(event, LegacyAsyncSlot(event), times.ts, Mark::kBegin); break;
     case 'F': AddMark(event, LegacyAsyncSlot(event), times.ts, Mark::kEnd); break;

@@ -15,18 +15,18 @@ EventBatch::Slot EventBatch::Timeline(const TimelineKey& key, Identifier owner) 
 template <class Event>
 void EventBatch::Pending<Event>::GroupInto(std::vector<SealedBatch::Entry>& entries,
                                            std::span<const Event> Run::*member, Arena& arena) {
-  if (items_.empty()) return;
+  const std::span<const Item> items(items_.data(), std::exchange(size_, 0));
+  if (items.empty()) return;
   std::vector<size_t> counts(entries.size());
-  for (const Item& item : items_) ++counts[item.slot];
+  for (const Item& item : items) ++counts[item.slot];
 
   std::vector<Event*> cursors(entries.size());
-  Event* free = arena.Allocate<Event>(items_.size()).data();
+  Event* free = arena.Allocate<Event>(items.size()).data();
   for (size_t slot = 0; slot < entries.size(); ++slot) {
     entries[slot].run.*member = {free, counts[slot]};
     cursors[slot] = std::exchange(free, free + counts[slot]);
   }
-  for (const Item& item : items_) *cursors[item.slot]++ = item.event;
-  items_.clear();
+  for (const Item& item : items) *cursors[item.slot]++ = item.event;
 }
 
 std::span<const RecordDetail> EventBatch::SealDetails() {

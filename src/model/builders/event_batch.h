@@ -50,7 +50,13 @@ class EventBatch {
   template <class Event>
   class Pending {
    public:
-    void Add(Slot slot, const Event& event) { items_.push_back({event, slot}); }
+    // Not push_back, which is not inlined: the event would be written to the stack in pieces and read back whole, and
+    // the processor stalls on that.
+    [[gnu::always_inline]] void Add(Slot slot, const Event& event) {
+      if (size_ == items_.size()) [[unlikely]]
+        items_.resize(2 * size_ + 1);
+      items_[size_++] = {event, slot};
+    }
     void GroupInto(std::vector<SealedBatch::Entry>& entries, std::span<const Event> Run::*member, Arena& arena);
 
    private:
@@ -59,6 +65,7 @@ class EventBatch {
       Slot slot;
     };
     std::vector<Item> items_;
+    size_t size_ = 0;
   };
 
   std::span<const RecordDetail> SealDetails();
