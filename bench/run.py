@@ -7,8 +7,9 @@ import shutil
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import inputs
@@ -36,19 +37,25 @@ class Row:
 
 
 class Bench:
-    def __init__(self, runs: int, scratch: Path) -> None:
-        self.runs = runs
+    def __init__(self, rounds: int, scratch: Path) -> None:
+        self.rounds = rounds
         self.scratch = scratch
 
-    def milliseconds(self, *commands: Command) -> list[float]:
-        """The best time of each, as a whole process. They take turns, so that drift in the machine hits all alike."""
-        best = [float("inf")] * len(commands)
-        for _ in range(self.runs):
-            for index, command in enumerate(commands):
-                start = time.perf_counter()
-                subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
-                best[index] = min(best[index], 1000 * (time.perf_counter() - start))
-        return best
+    @staticmethod
+    def milliseconds(command: Command) -> float:
+        """The best of three whole processes, as the baseline is the best of three passes."""
+
+        def once() -> float:
+            start = time.perf_counter()
+            subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
+            return 1000 * (time.perf_counter() - start)
+
+        return min(once() for _ in range(3))
+
+    def compare(self, ours: Command, theirs: Callable[[], float]) -> tuple[float, float]:
+        """The round with the median ratio. A shared machine drifts, so only neighbouring times are compared."""
+        rounds = [(self.milliseconds(ours), theirs()) for _ in range(self.rounds)]
+        return sorted(rounds, key=lambda times: times[0] / times[1])[len(rounds) // 2]
 
     def peak_megabytes(self, trace: Path) -> float:
         report = self.scratch / "peak"
@@ -61,29 +68,26 @@ class Bench:
         return 1000 * float(output.split()[0])
 
     def headline(self, trace: Path) -> Iterator[Row]:
-        before = self.baseline_milliseconds(trace)
-        queries = inputs.SHARED / "queries.sql"
-        ask: Command = [ASSAY, "query", trace, "-f", queries]
-        asks = [ask] if queries.exists() and trace.name == "kineto.json" else []
-        summary, *query = self.milliseconds([ASSAY, "summary", trace], *asks)
-        baseline = min(before, self.baseline_milliseconds(trace))
-        yield Row("Time of `summary` / baseline", trace, summary, baseline, "ms", 1)
+        baseline = partial(self.baseline_milliseconds, trace)
+        yield Row("Time of `summary` / baseline", trace, *self.compare([ASSAY, trace], baseline), "ms", 1)
         yield Row("Peak memory / file size", trace, self.peak_megabytes(trace), trace.stat().st_size / 1e6, "MB", 0.5)
-        for each in query:
-            yield Row("Load and five queries / baseline", trace, each, baseline, "ms", None)
+        queries = inputs.SHARED / "queries.sql"
+        if queries.exists() and trace.name == "kineto.json":
+            times = self.compare([ASSAY, "query", trace, "-f", queries], baseline)
+            yield Row("Load and five queries / baseline", trace, *times, "ms", None)
 
     def compressed(self, trace: Path) -> Iterator[Row]:
         packed = self.scratch / f"{trace.name}.gz"
         with trace.open("rb") as plain, gzip.open(packed, "wb", compresslevel=6) as output:
             shutil.copyfileobj(plain, output)
         peers = [["igzip", "-dc", str(packed)], ["libdeflate-gunzip", "-c", str(packed)]]
-        ours, *theirs = self.milliseconds([ASSAY, "summary", packed], *peers)
-        yield Row("Time on gzip / fastest inflate alone", trace, ours, min(theirs), "ms", 1.2)
+        times = self.compare([ASSAY, packed], lambda: min(map(self.milliseconds, peers)))
+        yield Row("Time on gzip / fastest inflate alone", trace, *times, "ms", 1.2)
 
     def growth(self, trace: Path, tenth: Path) -> Iterator[Row]:
         # Generated sizes are approximate, so the smaller file's figures are scaled to exactly a tenth.
         scale = trace.stat().st_size / tenth.stat().st_size / 10
-        large, small = self.milliseconds([ASSAY, "summary", trace], [ASSAY, "summary", tenth])
+        large, small = self.compare([ASSAY, trace], partial(self.milliseconds, [ASSAY, tenth]))
         yield Row("Time / time on a tenth", trace, large, small * scale, "ms", 12)
         yield Row(
             "Memory / memory on a tenth",
@@ -95,8 +99,8 @@ class Bench:
         )
 
     def small(self, trace: Path) -> Iterator[Row]:
-        ours, cat = self.milliseconds([ASSAY, "summary", trace], ["cat", trace])
-        yield Row("Time on 1 MB / (`cat` + 20 ms)", trace, ours, cat + 20, "ms", 1)
+        times = self.compare([ASSAY, trace], lambda: self.milliseconds(["cat", trace]) + 20)
+        yield Row("Time on 1 MB / (`cat` + 20 ms)", trace, *times, "ms", 1)
 
 
 def measure(bench: Bench, options: argparse.Namespace) -> Iterator[Row]:
@@ -117,7 +121,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("traces", nargs="*", type=Path, help="plain, valid JSON with a traceEvents key")
     parser.add_argument("--megabytes", type=int, default=300, help="of each made trace; at least 10")
-    parser.add_argument("--runs", type=int, default=9)
+    parser.add_argument("--rounds", type=int, default=7)
     parser.add_argument("--generated", action="store_true", help="do not use ../shared")
     parser.add_argument("--cache", type=Path, default=BUILD / "bench-inputs")
     options = parser.parse_args()
@@ -125,7 +129,7 @@ def main() -> None:
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
 
     with tempfile.TemporaryDirectory() as scratch:
-        rows = list(measure(Bench(options.runs, Path(scratch)), options))
+        rows = list(measure(Bench(options.rounds, Path(scratch)), options))
     order = list(dict.fromkeys(row.measure for row in rows))
     print("| Measure | Trace | Assay | Against | Ratio | Target |\n|---|---|--:|--:|--:|---|")
     for row in sorted(rows, key=lambda row: order.index(row.measure)):

@@ -9,7 +9,15 @@ ROOT = Path(__file__).resolve().parents[2]
 
 
 def test_it_measures_generated_traces_that_are_whole(tmp_path):
-    command = [sys.executable, ROOT / "bench/run.py", "--generated", "--megabytes=10", "--runs=1", "--cache", tmp_path]
+    command = [
+        sys.executable,
+        ROOT / "bench/run.py",
+        "--generated",
+        "--megabytes=10",
+        "--rounds=1",
+        "--cache",
+        tmp_path,
+    ]
     table = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     assert table.count("functions.json") == table.count("operators.json") == table.count("tasks.json") == 6
     for trace in tmp_path.glob("*-10/*.json"):
