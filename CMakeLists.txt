@@ -27,7 +27,7 @@ if(ASSAY_SANITIZE)
 endif()
 
 # DuckDB is loaded at run time from ../lib. An RPATH, unlike a RUNPATH, also applies when a sanitizer wraps dlopen.
-set(CMAKE_BUILD_RPATH "$ORIGIN/../lib")
+set(CMAKE_BUILD_RPATH "$ORIGIN/../lib" ${PROJECT_BINARY_DIR}/lib)
 add_link_options(LINKER:--disable-new-dtags LINKER:--as-needed)
 
 find_package(absl REQUIRED)

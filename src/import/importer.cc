@@ -38,8 +38,6 @@ void ReportFault(const Input& input, Findings& findings) {
 
 }  // namespace
 
-std::span<const Format> AllFormats() { return kFormats; }
-
 Trace Import(const ImportJob& job) {
   const std::string head(job.input.Head(kHeadBytes));
   Trace trace;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <span>
+#include <optional>
 #include <string_view>
 
 #include "assay/options.h"
@@ -28,8 +28,6 @@ struct Format {
 };
 
 inline constexpr size_t kHeadBytes = 4096;
-
-std::span<const Format> AllFormats();
 
 // Throws Error, with the list of formats, if the input is in none of them.
 Trace Import(const ImportJob& job);

@@ -7,6 +7,9 @@ import pty
 import select
 import signal
 import subprocess
+import termios
+import time
+import tty
 
 import pytest
 from events import span
@@ -50,8 +53,16 @@ class Terminal:
         before, _, self.unread = self.unread.partition(text.encode())
         return before.decode()
 
+    def wait_until(self, condition):
+        deadline = time.monotonic() + 60
+        while not condition():
+            assert time.monotonic() < deadline, self.unread
+            self.poll(0.01)
+
     def type(self, keys):
         self.expect("> ")
+        # The editor shows its prompt before it takes over the keyboard.
+        self.wait_until(lambda: not termios.tcgetattr(self.ours)[tty.LFLAG] & termios.ICANON)
         os.write(self.ours, keys.encode())
 
 
@@ -87,11 +98,13 @@ def test_the_shell_survives_errors_and_interrupts_and_remembers(assay, tmp_path)
         shell.expect("self_dur")
         shell.type("select nothing;\n")
         shell.expect("Error")
-        shell.type("select sum(hash(range)) from range(1e15::bigint);\n")
-        shell.expect("\n")
-        while b"Interrupted" not in shell.unread:
+        # The slow statement opens a pipe as it starts, so the test knows when there is something to interrupt.
+        os.mkfifo(tmp_path / "pipe")
+        shell.type(f"copy (from range(1e15::bigint)) to '{tmp_path}/pipe' (format csv, use_tmp_file false);\n")
+        with open(tmp_path / "pipe", "rb") as pipe:
+            pipe.read(1)
             shell.process.send_signal(signal.SIGINT)
-            shell.poll(0.5)
+            pipe.read()
         shell.expect("Interrupted")
         shell.type("select upper(name) || ';'\n")
         shell.type("from slice;\n")

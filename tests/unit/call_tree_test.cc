@@ -141,6 +141,13 @@ TEST(Folding, HasNoDepthLimit) {
   EXPECT_EQ(Tree(trace, {}).table("rows").size(), kDepth);
 }
 
+TEST(Folding, CanCountInlinedFramesAsTheirCallers) {
+  Trace trace = Load(R"({"stackFrames":{"1":{"name":"a"},"2":{"name":"b","parent":1}},"samples":[{"ts":1,"sf":2}]})");
+  trace.frames.back().is_inlined = true;
+  EXPECT_EQ(Folded(trace), "a;b 1\n");
+  EXPECT_EQ(Folded(trace, {.inlined_frames = false}), "a 1\n");
+}
+
 TEST(Samples, BelongToTheInnermostZoneWhoseEndIsExcluded) {
   const Trace trace = Load(
       fmt::format(R"({{"traceEvents":[{}],"samples":[{{"ts":0.1,"tid":1}},{{"ts":0.4,"tid":1}},{{"ts":1,"tid":1}}]}})",
