@@ -6,31 +6,21 @@
 namespace assay {
 namespace {
 
-// Totals by name, with one more for what has none.
-class NameTable {
- public:
-  explicit NameTable(const Dictionary& dictionary) : dictionary_(dictionary), totals_(dictionary.string_count() + 1) {}
+using NameTable = ByName<NameTotal>;
 
-  NameTotal& operator[](StringId name) { return totals_[name ? name.index : totals_.size() - 1]; }
-
-  std::vector<NameTotal> Sorted(const Selection& selection) const {
-    std::vector<NameTotal> sorted;
-    for (size_t index = 0; index < totals_.size(); ++index) {
-      NameTotal total = totals_[index];
-      total.name = index + 1 < totals_.size() ? StringId::At(index) : StringId{};
-      if ((total.count > 0 || total.total > 0) && selection.Matches(total.name)) sorted.push_back(total);
-    }
-    std::sort(sorted.begin(), sorted.end(), [&](const NameTotal& a, const NameTotal& b) {
-      if (a.self != b.self) return a.self > b.self;
-      return std::pair(dictionary_[a.name], !a.name) < std::pair(dictionary_[b.name], !b.name);
-    });
-    return sorted;
-  }
-
- private:
-  const Dictionary& dictionary_;
-  std::vector<NameTotal> totals_;
-};
+std::vector<NameTotal> SortedMatches(const NameTable& names, const Selection& selection) {
+  std::vector<NameTotal> sorted;
+  names.ForEach([&](StringId name, NameTotal total) {
+    total.name = name;
+    if ((total.count > 0 || total.total > 0) && selection.Matches(name)) sorted.push_back(total);
+  });
+  const Dictionary& dictionary = selection.trace().dictionary;
+  std::sort(sorted.begin(), sorted.end(), [&](const NameTotal& a, const NameTotal& b) {
+    if (a.self != b.self) return a.self > b.self;
+    return std::pair(dictionary[a.name], !a.name) < std::pair(dictionary[b.name], !b.name);
+  });
+  return sorted;
+}
 
 // Adds each stack's weight, with that of the stacks below it, to its function, unless a caller is the same function.
 void AddOutermostTotals(const Trace& trace, const std::vector<Int128>& weights, NameTable& names) {
@@ -41,17 +31,14 @@ void AddOutermostTotals(const Trace& trace, const std::vector<Int128>& weights, 
     const CallsiteId parent = trace.callsites[index].parent;
     next_sibling[index] = std::exchange(first_child[parent ? parent.index : count], CallsiteId::At(index));
   }
-  std::vector<uint32_t> times_on_stack(trace.dictionary.string_count() + 1);
+  ByName<uint32_t> times_on_stack(trace.dictionary);
   const auto name_of = [&](CallsiteId id) { return trace.frames[trace.callsites[id.index].frame.index].name; };
-  const auto on_stack = [&](StringId name) -> uint32_t& {
-    return times_on_stack[name ? name.index : times_on_stack.size() - 1];
-  };
 
   for (CallsiteId at = first_child[count]; at;) {
-    if (on_stack(name_of(at))++ == 0) names[name_of(at)].total += weights[at.index];
+    if (times_on_stack[name_of(at)]++ == 0) names[name_of(at)].total += weights[at.index];
     CallsiteId next = first_child[at.index];
     for (; at && !next; at = trace.callsites[at.index].parent) {
-      --on_stack(name_of(at));
+      --times_on_stack[name_of(at)];
       next = next_sibling[at.index];
     }
     at = next;
@@ -81,7 +68,7 @@ Totals SumSlices(const Selection& selection) {
     });
     if (slices > 0) totals.timelines.push_back({timeline, slices, busy.length()});
   }
-  totals.names = names.Sorted(selection);
+  totals.names = SortedMatches(names, selection);
   return totals;
 }
 
@@ -104,7 +91,7 @@ Totals SumSamples(const Selection& selection, Weight weight) {
     if (const CallsiteId parent = trace.callsites[index].parent) weights[parent.index] += weights[index];
   }
   AddOutermostTotals(trace, weights, names);
-  totals.names = names.Sorted(selection);
+  totals.names = SortedMatches(names, selection);
   return totals;
 }
 

@@ -8,6 +8,24 @@
 
 namespace assay {
 
+// A value for each name in a dictionary, and one for what has no name.
+template <class T>
+class ByName {
+ public:
+  explicit ByName(const Dictionary& dictionary) : values_(dictionary.string_count() + 1) {}
+
+  T& operator[](StringId name) { return values_[name ? name.index : values_.size() - 1]; }
+
+  template <class Visitor>
+  void ForEach(const Visitor& visit) const {
+    for (size_t index = 0; index + 1 < values_.size(); ++index) visit(StringId::At(index), values_[index]);
+    visit(StringId{}, values_.back());
+  }
+
+ private:
+  std::vector<T> values_;
+};
+
 struct NameTotal {
   StringId name;
   uint64_t count = 0;  // Slices, or samples in the function itself.

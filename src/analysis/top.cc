@@ -32,21 +32,20 @@ void AddPercentiles(const Selection& selection, std::vector<Row>& rows) {
   size_t closed = 0;
   for (const Row& row : rows) closed += row.sums.count - row.sums.open;
   Column<int64_t> durations(closed);
-  std::vector<int64_t*> cursors(trace.dictionary.string_count() + 1);
-  const auto cursor_of = [&](StringId name) -> int64_t*& { return cursors[name ? name.index : cursors.size() - 1]; };
+  ByName<int64_t*> cursors(trace.dictionary);
   int64_t* free = durations.begin();
-  for (const Row& row : rows) cursor_of(row.sums.name) = std::exchange(free, free + (row.sums.count - row.sums.open));
+  for (const Row& row : rows) cursors[row.sums.name] = std::exchange(free, free + (row.sums.count - row.sums.open));
 
   for (const TimelineId timeline : selection.timelines()) {
     selection.ForEachSlice(timeline, [&](const SliceTimes& times) {
-      int64_t*& cursor = cursor_of(trace.SliceName(times.row));
+      int64_t*& cursor = cursors[trace.SliceName(times.row)];
       if (cursor != nullptr && trace.slices.dur[times.row] != kOpenDuration) *cursor++ = trace.slices.dur[times.row];
     });
   }
   for (Row& row : rows) {
     const size_t count = row.sums.count - row.sums.open;
     if (count == 0) continue;
-    const std::span<int64_t> values(cursor_of(row.sums.name) - count, count);
+    const std::span<int64_t> values(cursors[row.sums.name] - count, count);
     row.p50 = Percentile(values, 50);
     row.p99 = Percentile(values, 99);
     row.max = *std::max_element(values.begin(), values.end());

@@ -63,9 +63,8 @@ bool CheckTimelines(const Selection& selection, const Sums& sums, Report& report
 }
 
 // The report that trees and flame graphs share: totals, and the proof that they add up.
-Report Account(const Selection& selection, const CallTree& tree) {
+Report Account(const Selection& selection, const CallTree& tree, const Sums& sums) {
   Report report = StartReport(selection);
-  const Sums sums = SumNodes(tree);
   const bool is_time = !selection.uses_samples();
   report.facts.AddCell("nodes", tree.nodes.size() - 1);
   report.facts.AddCell("root_total_ns", is_time ? Value(sums.roots) : Value());
@@ -141,8 +140,9 @@ Table Outline(const CallTree& tree, const std::vector<bool>& kept, std::span<con
 Report Tree(const Trace& trace, const TreeOptions& options) {
   const Selection selection(trace, options.filter);
   const CallTree tree = MergeStacks(selection, {.weight = options.weight, .by_thread = options.by_thread});
-  Report report = Account(selection, tree);
-  const bool has_open = SumNodes(tree).open > 0;
+  const Sums sums = SumNodes(tree);
+  Report report = Account(selection, tree, sums);
+  const bool has_open = sums.open > 0;
 
   Table rows;
   if (options.bottom_up) {
@@ -169,7 +169,7 @@ Report Tree(const Trace& trace, const TreeOptions& options) {
 FoldedStacks Fold(const Trace& trace, const FlameOptions& options) {
   const Selection selection(trace, options.filter);
   FoldedStacks folded = {.tree = MergeStacks(selection, {options.weight, options.by_thread, options.inlined_frames})};
-  folded.report = Account(selection, folded.tree);
+  folded.report = Account(selection, folded.tree, SumNodes(folded.tree));
   if (!folded.report.verdict && folded.tree.nodes[0].total == 0) {
     folded.report.verdict = Verdict::kUnmeasurable;
     folded.report.caveats.push_back({Caveat::Kind::kScope, "unmeasurable: nothing that was selected takes any time"});

@@ -136,15 +136,18 @@ void Metadata::AddEvent(const Event& event) {
     const ThreadId id = builder_.ThreadFor(pid, Identify(event[Key::kTid], trace.dictionary));
     return trace.threads[id.index];
   };
-  const auto text = [&](std::string_view key) { return InternText(Member(args, key), trace.dictionary); };
+  const bool is_name = name == "process_name" || name == "thread_name";
+  const bool is_labels = name == "process_labels";
+  const StringId text =
+      is_name || is_labels ? InternText(Member(args, is_name ? "name" : "labels"), trace.dictionary) : StringId{};
   const std::optional<int64_t> sort_index = ParseInteger(Member(args, "sort_index").raw());
 
-  if (name == "process_name" && text("name")) {
-    process().name = text("name");
-  } else if (name == "process_labels" && text("labels")) {
-    process().labels = text("labels");
-  } else if (name == "thread_name" && text("name")) {
-    thread().name = text("name");
+  if (name == "process_name" && text) {
+    process().name = text;
+  } else if (is_labels && text) {
+    process().labels = text;
+  } else if (name == "thread_name" && text) {
+    thread().name = text;
   } else if (name == "process_sort_index" && sort_index) {
     process().sort_index = sort_index;
   } else if (name == "thread_sort_index" && sort_index) {
