@@ -36,7 +36,11 @@ find_package(fmt REQUIRED)
 find_package(TBB REQUIRED)
 find_package(utf8cpp REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(libraries REQUIRED IMPORTED_TARGET libisal libzstd libutf8proc libxxhash)
+pkg_check_modules(libraries REQUIRED IMPORTED_TARGET libdw libelf libisal libtraceevent libzstd libutf8proc libxxhash)
+find_library(IBERTY_LIBRARY iberty REQUIRED)
+find_library(OPENCSD_C_API_LIBRARY opencsd_c_api REQUIRED)
+find_library(OPENCSD_LIBRARY opencsd REQUIRED)
+find_library(IPT_LIBRARY ipt) # Debian builds it for x86 only.
 pkg_check_modules(libedit REQUIRED IMPORTED_TARGET libedit)
 include(cmake/duckdb.cmake)
 include(cmake/embed.cmake)
@@ -49,8 +53,12 @@ list(FILTER library_sources EXCLUDE REGEX "/src/cli/[^/]*$")
 add_library(assay STATIC ${library_sources})
 target_include_directories(assay PUBLIC include PRIVATE src ${PROJECT_BINARY_DIR})
 target_include_directories(assay SYSTEM PRIVATE ${DUCKDB_INCLUDE_DIR})
-target_link_libraries(assay PRIVATE absl::flat_hash_map absl::strings fmt::fmt TBB::tbb utf8cpp PkgConfig::libraries
-                                    ${CMAKE_DL_LIBS})
+target_link_libraries(assay PRIVATE absl::flat_hash_map absl::flat_hash_set absl::node_hash_map absl::strings fmt::fmt TBB::tbb utf8cpp PkgConfig::libraries
+                                    ${IBERTY_LIBRARY} ${OPENCSD_C_API_LIBRARY} ${OPENCSD_LIBRARY} ${CMAKE_DL_LIBS})
+if(IPT_LIBRARY)
+  target_link_libraries(assay PRIVATE ${IPT_LIBRARY})
+  target_compile_definitions(assay PRIVATE ASSAY_HAS_LIBIPT)
+endif()
 # Parsing these again for every file would be half of the build.
 set(common_headers <absl/container/flat_hash_map.h> <fmt/format.h> <algorithm> <deque> <filesystem> <functional> <map>
                    <memory> <mutex> <optional> <span> <string> <variant> <vector>)

@@ -4,10 +4,11 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 declare -A packages=(
-  [build]="ca-certificates cmake g++ ninja-build pkgconf libabsl-dev libcli11-dev libedit-dev libfmt-dev libgtest-dev
-           libisal-dev libsimdjson-dev libtbb-dev libutf8proc-dev libutfcpp-dev libxxhash-dev libzstd-dev"
+  [build]="ca-certificates cmake g++ ninja-build pkgconf libabsl-dev libcli11-dev libdw-dev libedit-dev libfmt-dev
+           libgtest-dev libiberty-dev libisal-dev libopencsd-dev libprotozero-dev libsimdjson-dev libtbb-dev
+           libtraceevent-dev libutf8proc-dev libutfcpp-dev libxxhash-dev libzstd-dev"
   [demo]="clang-16"
-  [bench]="isal libdeflate-tools python3 time"
+  [bench]="isal libdeflate-tools linux-perf python3 time"
   [test]="chromium clang-format-16 clang-tidy-16 eslint mypy node-typescript python3-pytest python3-venv shellcheck zstd"
 )
 ruff_version=0.17.8
@@ -16,6 +17,8 @@ if ! command -v dpkg-query >/dev/null; then
   echo "This is not Debian, so nothing is installed. $0 lists what Assay needs." >&2
   exit 0
 fi
+
+[[ $(dpkg --print-architecture) != amd64 ]] || packages[build]+=" libipt-dev"
 
 missing=()
 for group in "$@"; do

@@ -24,6 +24,12 @@ struct LoadOptions {
   size_t chunk_bytes = size_t{256} << 10;
   /// Called often while reading, from one thread at a time.
   std::function<void(const LoadProgress&)> on_progress;
+  /// The folder under which a recording's binaries are found, by their full paths. Empty for this machine's own.
+  std::string symfs;
+  /// A copy of /proc/kallsyms from the recorded machine.
+  std::string kallsyms;
+  /// Reads debug information to give inlined functions frames of their own.
+  bool inlined_frames = true;
 };
 
 /// A moment in a trace: a timestamp as the trace has it, or an offset from the trace's start.
@@ -68,6 +74,7 @@ struct TopOptions {
   TopOrder order = TopOrder::kSelf;
   Weight weight = Weight::kPeriod;
   size_t limit = 0;  ///< The most rows to give; 0 for all.
+  bool inlined_frames = false;
 };
 
 struct TreeOptions {
@@ -76,6 +83,7 @@ struct TreeOptions {
   bool bottom_up = false;
   bool by_thread = false;  ///< Gives each thread a root of its own.
   size_t limit = 0;        ///< Keeps only this many nodes, the heaviest; 0 for all.
+  bool inlined_frames = true;
 };
 
 struct FlameOptions {
@@ -83,6 +91,21 @@ struct FlameOptions {
   Weight weight = Weight::kPeriod;
   bool by_thread = false;
   bool inlined_frames = true;
+};
+
+enum class SampleGroups : uint8_t { kFunctions, kZones };
+
+struct SamplesOptions {
+  Filter filter;
+  SampleGroups by = SampleGroups::kFunctions;
+  size_t limit = 0;  ///< The most rows to give; 0 for all.
+  bool inlined_frames = false;
+  std::optional<int64_t> declared_interval_ns;  ///< For a trace that does not state its own.
+};
+
+struct AuxOptions {
+  Filter filter;     ///< Narrows the tables of functions and addresses, but not of streams.
+  size_t limit = 0;  ///< The most functions and addresses to give; 0 for all.
 };
 
 }  // namespace assay

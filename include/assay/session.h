@@ -39,7 +39,8 @@ class Flame {
 ///     assay::WriteJson(session.Top({.limit = 10}), [](std::string_view text) { std::cout << text; });
 class Session {
  public:
-  /// Detects the format and compression by content. The path "-" is standard input.
+  /// Detects the format and compression by content. The path "-" is standard input, and it may also be a
+  /// folder that perf wrote.
   static Session Open(const std::string& path, const LoadOptions& options = {});
 
   Session(Session&& other) noexcept;
@@ -50,6 +51,9 @@ class Session {
   Report Verify(const VerifyOptions& options = {}) const;
   Report Top(const TopOptions& options = {}) const;
   Report Tree(const TreeOptions& options = {}) const;
+  Report Samples(const SamplesOptions& options = {}) const;
+  /// Hardware-trace streams. Arm SPE's latencies and misses need `LoadOptions::details`.
+  Report Aux(const AuxOptions& options = {}) const;
   Flame Fold(const FlameOptions& options = {}) const;
 
   /// Runs SQL statements, and gives a table for each that has rows to show; the last has the key "rows".

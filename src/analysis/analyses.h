@@ -12,6 +12,8 @@ Report Summarise(const Trace& trace, const Filter& filter);
 Report Verify(const Trace& trace, const VerifyOptions& options);
 Report Top(const Trace& trace, const TopOptions& options);
 Report Tree(const Trace& trace, const TreeOptions& options);
+Report Samples(const Trace& trace, const SamplesOptions& options);
+Report Aux(const Trace& trace, const AuxOptions& options);
 
 struct FoldedStacks {
   CallTree tree;

@@ -23,7 +23,7 @@ std::vector<NameTotal> SortedMatches(const NameTable& names, const Selection& se
 }
 
 // Adds each stack's weight, with that of the stacks below it, to its function, unless a caller is the same function.
-void AddOutermostTotals(const Trace& trace, const std::vector<Int128>& weights, NameTable& names) {
+void AddOutermostTotals(const Trace& trace, const std::vector<Int128>& weights, bool inlined_frames, NameTable& names) {
   const size_t count = trace.callsites.size();
   std::vector<CallsiteId> first_child(count + 1);  // The last entry lists the roots.
   std::vector<CallsiteId> next_sibling(count);
@@ -33,12 +33,15 @@ void AddOutermostTotals(const Trace& trace, const std::vector<Int128>& weights, 
   }
   ByName<uint32_t> times_on_stack(trace.dictionary);
   const auto name_of = [&](CallsiteId id) { return trace.frames[trace.callsites[id.index].frame.index].name; };
+  const auto is_shown = [&](CallsiteId id) {
+    return inlined_frames || !trace.frames[trace.callsites[id.index].frame.index].is_inlined;
+  };
 
   for (CallsiteId at = first_child[count]; at;) {
-    if (times_on_stack[name_of(at)]++ == 0) names[name_of(at)].total += weights[at.index];
+    if (is_shown(at) && times_on_stack[name_of(at)]++ == 0) names[name_of(at)].total += weights[at.index];
     CallsiteId next = first_child[at.index];
     for (; at && !next; at = trace.callsites[at.index].parent) {
-      --times_on_stack[name_of(at)];
+      if (is_shown(at)) --times_on_stack[name_of(at)];
       next = next_sibling[at.index];
     }
     at = next;
@@ -72,7 +75,7 @@ Totals SumSlices(const Selection& selection) {
   return totals;
 }
 
-Totals SumSamples(const Selection& selection, Weight weight) {
+Totals SumSamples(const Selection& selection, Weight weight, bool inlined_frames) {
   const Trace& trace = selection.trace();
   NameTable names(trace.dictionary);
   Totals totals;
@@ -80,8 +83,8 @@ Totals SumSamples(const Selection& selection, Weight weight) {
   for (const Sample& sample : trace.samples) {
     if (!selection.Includes(sample)) continue;
     const int64_t amount = weight == Weight::kCount ? 1 : sample.weight;
-    NameTotal& total =
-        names[sample.callsite ? trace.frames[trace.callsites[sample.callsite.index].frame.index].name : StringId{}];
+    const FrameId leaf = trace.LeafOf(sample.callsite, inlined_frames);
+    NameTotal& total = names[leaf ? trace.frames[leaf.index].name : StringId{}];
     ++total.count;
     total.self += amount;
     totals.all_self += amount;
@@ -90,7 +93,7 @@ Totals SumSamples(const Selection& selection, Weight weight) {
   for (size_t index = weights.size(); index-- > 0;) {
     if (const CallsiteId parent = trace.callsites[index].parent) weights[parent.index] += weights[index];
   }
-  AddOutermostTotals(trace, weights, names);
+  AddOutermostTotals(trace, weights, inlined_frames, names);
   totals.names = SortedMatches(names, selection);
   return totals;
 }

@@ -48,7 +48,7 @@ struct Totals {
 
 Totals SumSlices(const Selection& selection);
 // A function's total counts each sample once, however often the function is in its stack.
-Totals SumSamples(const Selection& selection, Weight weight);
+Totals SumSamples(const Selection& selection, Weight weight, bool inlined_frames);
 
 // As a cell: unknown if there is none.
 Value NameCell(const Trace& trace, StringId name);

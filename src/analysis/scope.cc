@@ -3,27 +3,51 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "base/text.h"
 #include "base/units.h"
 
 namespace assay {
+namespace {
+
+void NoteUnnamedCode(const Trace& trace, const Sampling& sampling, Report& report) {
+  const uint64_t binaries = trace.ledger.findings.Count(Code::kMissingBinary);
+  if (binaries == 0) return;
+  const std::string own = sampling.unnamed > 0 ? fmt::format("{} of {} and ", FormatCount(sampling.unnamed),
+                                                             Counted(sampling.samples, "sample"))
+                                               : "";
+  report.caveats.push_back(
+      {Caveat::Kind::kScope, fmt::format("{}some callers are in code with no symbols, shown as [its file]; "
+                                         "'assay verify' says why (missing_binary)",
+                                         own)});
+}
+
+}  // namespace
 
 Sampling MeasureSampling(const Selection& selection) {
   const Trace& trace = selection.trace();
   Sampling sampling;
   std::vector<int64_t> latest(trace.threads.size(), kUnknownTime);
   std::vector<int64_t> gaps;
+  gaps.reserve(trace.samples.size());
   for (const Sample& sample : trace.samples) {
     if (!selection.Includes(sample)) continue;
     ++sampling.samples;
+    if (sample.callsite)
+      sampling.unnamed += trace.frames[trace.callsites[sample.callsite.index].frame.index].is_unnamed ? 1 : 0;
     if (!sample.thread) continue;
     const int64_t previous = std::exchange(latest[sample.thread.index], sample.ts);
     if (int64_t gap = 0; previous != kUnknownTime && !__builtin_sub_overflow(sample.ts, previous, &gap))
       gaps.push_back(gap);
   }
-  if (!gaps.empty()) {
+  if (const SampleEvent* const event = trace.FindEvent(selection.event())) {
+    sampling.declared_interval_ns = event->interval_ns;
+    sampling.period = event->period;
+    sampling.is_exhaustive = event->is_exhaustive;
+  }
+  if (!gaps.empty() && !sampling.is_exhaustive) {
     const auto median = gaps.begin() + std::ssize(gaps) / 2;
     std::nth_element(gaps.begin(), median, gaps.end());
     sampling.interval_ns = *median;
@@ -33,30 +57,40 @@ Sampling MeasureSampling(const Selection& selection) {
 
 std::string Sampling::Describe(const Selection& selection) const {
   const std::string_view event = selection.trace().dictionary[selection.event()];
+  if (is_exhaustive) return fmt::format("the {} of a hardware trace", event);
   return fmt::format("{}{}, {}", Counted(samples, "sample"), event == "samples" ? "" : " of " + Excerpt(event),
                      interval_ns ? "typically " + FormatDuration(*interval_ns) + " apart" : "at an unknown interval");
 }
 
 Report StartReport(const Selection& selection) {
+  if (selection.uses_samples()) return StartSampleReport(selection, MeasureSampling(selection));
+  Report report;
+  report.caveats = selection.Caveats();
+  report.facts.AddCell("source", "slices");
+  if (const size_t samples = selection.trace().samples.size(); samples > 0)
+    report.caveats.push_back(
+        {Caveat::Kind::kScope, fmt::format("leaves out {} (see --samples)", Counted(samples, "sample"))});
+  return report;
+}
+
+Report StartSampleReport(const Selection& selection, const Sampling& sampling) {
   const Trace& trace = selection.trace();
   Report report;
   report.caveats = selection.Caveats();
-  report.facts.AddCell("source", selection.uses_samples() ? "samples" : "slices");
-  if (!selection.uses_samples()) {
-    if (!trace.samples.empty()) {
-      report.caveats.push_back({Caveat::Kind::kScope,
-                                fmt::format("leaves out {} (see --samples)", Counted(trace.samples.size(), "sample"))});
-    }
-    return report;
-  }
-  const Sampling sampling = MeasureSampling(selection);
+  std::ranges::copy(SampleCaveats(trace), std::back_inserter(report.caveats));
+  report.facts.AddCell("source", "samples");
   report.facts.AddCell("event", selection.event() ? Value(trace.dictionary[selection.event()]) : Value());
   report.facts.AddCell("samples", sampling.samples);
+  report.facts.AddCell("unnamed_samples", sampling.unnamed);
   report.facts.AddCell("interval_ns", OrNull(sampling.interval_ns));
-  if (sampling.samples > 0) {
-    report.caveats.push_back(
-        {Caveat::Kind::kScope, "from " + sampling.Describe(selection) + "; shorter work may be invisible"});
-  }
+  report.facts.AddCell("declared_interval_ns", OrNull(sampling.declared_interval_ns));
+  if (sampling.samples == 0) return report;
+  NoteUnnamedCode(trace, sampling, report);
+  report.caveats.push_back(
+      {Caveat::Kind::kScope,
+       "from " + sampling.Describe(selection) +
+           (sampling.is_exhaustive ? "; weights count them exactly, and a sample is only a batch of them"
+                                   : "; shorter work may be invisible")});
   return report;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -19,10 +20,19 @@ void NoteOpenSlices(uint64_t count, Report& report);
 
 struct Sampling {
   uint64_t samples = 0;
+  uint64_t unnamed = 0;                // Those in code that has no symbol.
   std::optional<int64_t> interval_ns;  // The median gap between one thread's samples.
+  std::optional<int64_t> declared_interval_ns;
+  std::optional<uint64_t> period;
+  bool is_exhaustive = false;
 
+  // What is shorter than this can be missed altogether.
+  std::optional<int64_t> Horizon() const { return std::max(interval_ns, declared_interval_ns); }
   std::string Describe(const Selection& selection) const;
 };
 Sampling MeasureSampling(const Selection& selection);
+
+// As StartReport, for a selection of samples that has been measured.
+Report StartSampleReport(const Selection& selection, const Sampling& sampling);
 
 }  // namespace assay

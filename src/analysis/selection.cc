@@ -27,6 +27,33 @@ bool HasDuration(const Trace& trace, const Timeline& timeline) {
                      [](int64_t dur) { return dur != 0; });
 }
 
+absl::flat_hash_map<StringId, size_t> CountByEvent(const Trace& trace) {
+  absl::flat_hash_map<StringId, size_t> counts;
+  for (auto run = trace.samples.begin(); run != trace.samples.end();) {
+    const auto end =
+        std::find_if(run, trace.samples.end(), [&](const Sample& each) { return each.event != run->event; });
+    counts[run->event] += static_cast<size_t>(end - run);
+    run = end;
+  }
+  return counts;
+}
+
+// perf adds to the names that people type: "cycles" may be "cycles:u", "cycles/freq=99/" or "cpu_core/cycles/".
+StringId MatchEvent(const std::map<std::string_view, StringId>& kinds, const std::string& wanted) {
+  if (const auto exact = kinds.find(wanted); exact != kinds.end()) return exact->second;
+  const std::array patterns = {wanted, wanted + "[:/]*", "*[:/]" + wanted, "*/" + wanted + "[:/,]*"};
+  std::vector<std::string> matches;
+  StringId match;
+  for (const auto& [name, event] : kinds) {
+    if (!MatchesAny(patterns, name)) continue;
+    matches.push_back(Excerpt(name));
+    match = event;
+  }
+  if (matches.size() > 1)
+    throw Error(fmt::format("--event {} could be any of {}", Excerpt(wanted), fmt::join(matches, ", ")));
+  return match;
+}
+
 }  // namespace
 
 Selection::Selection(const Trace& trace, const Filter& filter) : trace_(trace) {
@@ -69,6 +96,7 @@ void Selection::SelectThreads(const Filter& filter) {
            MatchesAny(patterns, TrimEnd(dictionary[name])) || (labels && MatchesAny(patterns, dictionary[labels])) ||
            std::find(patterns.begin(), patterns.end(), trace_.Describe(row)) != patterns.end();
   };
+  has_all_threads_ = filter.processes.empty() && filter.threads.empty();
   for (const Process& process : trace_.processes) {
     processes_.push_back(
         matches(filter.processes, ProcessId::At(processes_.size()), process.pid, process.name, process.labels));
@@ -98,7 +126,8 @@ void Selection::SelectTimelines(const Filter& filter) {
 
   Tracks tracks = filter.tracks;
   if (tracks == Tracks::kAuto) tracks = threads_take_time ? Tracks::kThreads : Tracks::kAll;
-  uses_samples_ = filter.samples || filter.event || (!threads_take_time && !has_async && !trace_.samples.empty());
+  const bool is_profile = !trace_.samples.empty() || !trace_.sample_events.empty();
+  uses_samples_ = filter.samples || filter.event || (!threads_take_time && !has_async && is_profile);
 
   std::array<size_t, 3> omitted{};
   for (const auto& [id, group] : candidates) {
@@ -118,15 +147,15 @@ void Selection::SelectTimelines(const Filter& filter) {
 }
 
 void Selection::SelectEvent(const Filter& filter) {
-  absl::flat_hash_map<StringId, size_t> counts;
-  for (const Sample& sample : trace_.samples) ++counts[sample.event];
+  absl::flat_hash_map<StringId, size_t> counts = CountByEvent(trace_);
   std::map<std::string_view, StringId> kinds;
   for (const auto& [event, count] : counts) kinds[trace_.dictionary[event]] = event;
 
   // Samples of different kinds are never added together. The most frequent kind is the default.
+  if (filter.event) event_ = MatchEvent(kinds, *filter.event);
   std::vector<std::string> others;
   for (const auto& [name, event] : kinds) {
-    if (filter.event ? name == *filter.event : !event_ || counts[event] > counts[event_]) event_ = event;
+    if (!filter.event && (!event_ || counts[event] > counts[event_])) event_ = event;
   }
   for (const auto& [name, event] : kinds) {
     if (event != event_ && others.size() < 8) others.push_back(Excerpt(name));
@@ -135,11 +164,6 @@ void Selection::SelectEvent(const Filter& filter) {
     left_out_.push_back(
         {Caveat::Kind::kScope, fmt::format("leaves out samples of {} (see --event)", fmt::join(others, ", "))});
   }
-}
-
-bool Selection::Includes(const Sample& sample) const {
-  const bool in_window = !is_windowed_ || (sample.ts != kUnknownTime && sample.ts >= from_ && sample.ts < until_);
-  return sample.event == event_ && in_window && (!sample.thread || threads_[sample.thread.index]);
 }
 
 bool Selection::IsInWindow(size_t row) const {
@@ -160,30 +184,6 @@ std::vector<uint64_t> Selection::SelfInWindow(RowRange rows) const {
 std::vector<Caveat> Selection::Caveats() const {
   std::vector<Caveat> caveats = LossCaveats(trace_, from_, until_);
   caveats.insert(caveats.end(), left_out_.begin(), left_out_.end());
-  return caveats;
-}
-
-std::vector<Caveat> LossCaveats(const Trace& trace, int64_t from, int64_t until) {
-  std::vector<Caveat> caveats;
-  for (const Finding& finding : trace.ledger.findings.all()) {
-    const CodeInfo& info = Describe(finding.code);
-    if (info.severity != Severity::kError || finding.code == Code::kProducerLoss) continue;
-    const std::optional<uint64_t> offset = finding.first.front().place.offset;
-    const std::string place = offset ? fmt::format(", {}at byte {}", finding.count > 1 ? "first " : "", *offset) : "";
-    caveats.push_back({Caveat::Kind::kLoss,
-                       fmt::format("{} ({} ×{}{})", info.meaning, info.name, FormatCount(finding.count), place)});
-  }
-  // Each reason once, with the earliest time.
-  std::map<std::string_view, std::optional<int64_t>> reasons;
-  for (const Loss& loss : trace.ledger.losses) {
-    if (loss.from.value_or(from) >= until || loss.until.value_or(until) <= from) continue;
-    auto& earliest = reasons.try_emplace(loss.reason, loss.from).first->second;
-    earliest = std::min(earliest, loss.from);
-  }
-  for (const auto& [reason, since] : reasons) {
-    caveats.push_back({Caveat::Kind::kLoss,
-                       fmt::format("{} (producer_loss{})", reason, since ? fmt::format(", from {} ns", *since) : "")});
-  }
   return caveats;
 }
 

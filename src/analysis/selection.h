@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "analysis/caveats.h"
 #include "assay/options.h"
 #include "assay/report.h"
 #include "model/trace.h"
@@ -36,7 +37,10 @@ class Selection {
   StringId event() const { return event_; }
 
   const std::vector<TimelineId>& timelines() const { return timelines_; }
-  bool Includes(const Sample& sample) const;
+  bool Includes(const Sample& sample) const {
+    const bool in_window = !is_windowed_ || (sample.ts != kUnknownTime && sample.ts >= from_ && sample.ts < until_);
+    return sample.event == event_ && in_window && (sample.thread ? threads_[sample.thread.index] : has_all_threads_);
+  }
   bool has_names() const { return !matching_names_.empty(); }
   bool Matches(StringId name) const { return matching_names_.empty() || (name && matching_names_[name.index]); }
 
@@ -91,6 +95,7 @@ class Selection {
   int64_t until_ = kEndOfTime;  // Not included.
   bool is_windowed_ = false;
   bool is_clipped_ = false;  // Self times are computed here, rather than taken from the model.
+  bool has_all_threads_ = true;
   std::vector<bool> processes_;
   std::vector<bool> threads_;
   std::vector<bool> matching_names_;  // By StringId. Empty if there are no patterns.
@@ -99,9 +104,6 @@ class Selection {
   StringId event_;
   std::vector<Caveat> left_out_;
 };
-
-// What a trace lost or contradicts, as far as it bears on the times from `from` to before `until`.
-std::vector<Caveat> LossCaveats(const Trace& trace, int64_t from = kUnknownTime, int64_t until = kEndOfTime);
 
 // The length of a union of intervals that are added in order of their starts.
 class IntervalUnion {

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include "analysis/analyses.h"
@@ -38,6 +39,8 @@ void AddContents(const Trace& trace, Report& report) {
   count(trace.counters.size(), "counters", "counter value");
   count(trace.flows.size(), "flows", "flow");
   count(trace.samples.size(), "samples", "sample");
+  count(trace.sched.size(), "sched", "run on a CPU", "runs on a CPU");
+  count(trace.aux_streams.size(), "aux_streams", "hardware-trace stream");
   report.overview.push_back(
       {.label = "Holds", .text = parts.empty() ? "nothing" : fmt::to_string(fmt::join(parts, " · "))});
 
@@ -114,6 +117,28 @@ Table MostSampledThreads(const Selection& selection, size_t rows) {
   return table;
 }
 
+// Shown only if there is a choice.
+Table EventTable(const Trace& trace) {
+  struct Sum {
+    uint64_t samples = 0;
+    Int128 weight = 0;
+  };
+  std::map<StringId, Sum> by_id;
+  for (const Sample& sample : trace.samples) {
+    Sum& sum = by_id[sample.event];
+    sum = {sum.samples + 1, sum.weight + sample.weight};
+  }
+  std::map<std::string_view, Sum> by_name;
+  for (const auto& [event, sum] : by_id) by_name[trace.dictionary[event]] = sum;
+  const bool is_shown = by_name.size() > 1 && by_name.size() <= kNameRows;
+  Table table("events", {{"name", is_shown ? "Event" : "", Style::kName},
+                         {"samples", is_shown ? "Samples" : "", Style::kCount},
+                         {"weight", is_shown ? "Weight" : "", Style::kCount}});
+  table.title = "Events, which are never added together";
+  for (const auto& [name, sum] : by_name) table.AddRow({name, sum.samples, sum.weight});
+  return table;
+}
+
 Table Hottest(const Trace& trace, const Totals& totals, size_t rows, Table table) {
   for (const NameTotal& sums : std::span(totals.names).first(std::min(rows, totals.names.size()))) {
     if (sums.count == 0) continue;  // Only a caller.
@@ -126,9 +151,10 @@ Table Hottest(const Trace& trace, const Totals& totals, size_t rows, Table table
 bool AddHotSpots(const Selection& selection, Report& report) {
   const Trace& trace = selection.trace();
   const Totals slices = selection.uses_samples() ? Totals{} : SumSlices(selection);
-  const Totals samples = trace.samples.empty() ? Totals{} : SumSamples(selection, Weight::kPeriod);
+  const Totals samples = trace.samples.empty() ? Totals{} : SumSamples(selection, Weight::kPeriod, false);
   const size_t rows = slices.names.empty() || samples.names.empty() ? kNameRows : kNameRows / 2;
 
+  report.tables.push_back(EventTable(trace));
   report.tables.push_back(BusiestThreads(selection, slices.timelines));
   report.tables.push_back(MostSampledThreads(selection, report.tables.back().size() == 0 ? kThreadRows : 0));
   report.tables.push_back(Hottest(trace, slices, rows,
@@ -160,6 +186,7 @@ bool AddHotSpots(const Selection& selection, Report& report) {
 void Suggest(const Selection& selection, bool has_hot_spots, Report& report) {
   const Trace& trace = selection.trace();
   if (report.verdict == Verdict::kFail) report.suggestions.push_back({"verify", "", "what is wrong, and where"});
+  if (!trace.aux_streams.empty()) report.suggestions.push_back({"aux", "", "the hardware trace, and what it lost"});
   if (has_hot_spots) {
     const bool has_both = !selection.uses_samples() && !trace.samples.empty();
     report.suggestions.push_back(

@@ -109,7 +109,8 @@ Report Top(const Trace& trace, const TopOptions& options) {
     throw Error("samples have no durations to sort by; use self, total, count or name");
 
   Report report = StartReport(selection);
-  const Totals totals = selection.uses_samples() ? SumSamples(selection, options.weight) : SumSlices(selection);
+  const Totals totals =
+      selection.uses_samples() ? SumSamples(selection, options.weight, options.inlined_frames) : SumSlices(selection);
   std::vector<Row> rows;
   uint64_t open = 0;
   for (const NameTotal& sums : totals.names) {

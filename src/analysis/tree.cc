@@ -139,7 +139,7 @@ Table Outline(const CallTree& tree, const std::vector<bool>& kept, std::span<con
 
 Report Tree(const Trace& trace, const TreeOptions& options) {
   const Selection selection(trace, options.filter);
-  const CallTree tree = MergeStacks(selection, {.weight = options.weight, .by_thread = options.by_thread});
+  const CallTree tree = MergeStacks(selection, {options.weight, options.by_thread, options.inlined_frames});
   const Sums sums = SumNodes(tree);
   Report report = Account(selection, tree, sums);
   const bool has_open = sums.open > 0;

@@ -66,7 +66,7 @@ void AddLedger(const Ledger& ledger, Report& report) {
          Terms{{{"read", read}, {"imported", imported}, {"skipped", skipped_records}, {"rejected", rejected}}}, report);
   const std::optional<uint64_t> lost = ledger.LostRecords();
   report.facts.AddCell("ledger.records.lost", OrNull(lost));
-  if (!ledger.losses.empty()) {
+  if (lost != 0) {
     report.overview.push_back(
         {.label = "Lost",
          .text = (lost ? Counted(*lost, "record") : "an unknown number of records") + ", by the producer"});
@@ -79,9 +79,10 @@ void AddLedger(const Ledger& ledger, Report& report) {
   }
   report.tables.push_back(std::move(skipped));
 
-  Table losses("losses", {{"reason"}, {"from_ns"}, {"until_ns"}, {"records"}, {"bytes"}});
+  Table losses("losses", {{"reason"}, {"from_ns"}, {"until_ns"}, {"records"}, {"bytes"}, {"code"}, {"cpu"}});
   for (const Loss& loss : ledger.losses) {
-    losses.AddRow({loss.reason, OrNull(loss.from), OrNull(loss.until), OrNull(loss.records), OrNull(loss.bytes)});
+    losses.AddRow({loss.reason, OrNull(loss.from), OrNull(loss.until), OrNull(loss.records), OrNull(loss.bytes),
+                   Describe(loss.code).name, loss.cpu ? Value(loss.cpu.index) : Value()});
   }
   report.tables.push_back(std::move(losses));
 }

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "assay/error.h"
+#include "base/text.h"
 
 namespace assay {
 namespace {
@@ -36,38 +37,26 @@ class Input::File final : public Stream {
     struct stat status {};
     if (fstat(descriptor_, &status) != 0) return;
     // Files under /proc claim to be empty, and standard input may have been read from already.
-    if (S_ISREG(status.st_mode) && status.st_size > 0 && lseek(descriptor_, 0, SEEK_CUR) == 0) size_ = status.st_size;
+    if (S_ISREG(status.st_mode) && status.st_size > 0 && lseek(descriptor_, 0, SEEK_CUR) == 0)
+      seekable_ = std::make_shared<SeekableFile>(descriptor_, name_, status.st_size);
     // The default of 64 KiB has the two ends of a pipe wake each other for every few events.
     if (S_ISFIFO(status.st_mode)) fcntl(descriptor_, F_SETPIPE_SZ, 1 << 20);
   }
   File(const File&) = delete;
   File& operator=(const File&) = delete;
-  ~File() override { close(descriptor_); }
-
-  std::optional<uint64_t> size() const { return size_; }
-  uint64_t bytes_read() const { return bytes_read_; }
-
-  void ReadAt(uint64_t offset, std::span<char> out) const {
-    while (!out.empty()) {
-      const size_t count =
-          Retry([&] { return pread(descriptor_, out.data(), out.size(), static_cast<off_t>(offset)); });
-      if (count == 0) throw Error(fmt::format("{} became shorter while it was being read", name_));
-      offset += count;
-      out = out.subspan(count);
-    }
+  ~File() override {
+    if (!seekable_) close(descriptor_);
   }
+
+  const std::shared_ptr<SeekableFile>& seekable() const { return seekable_; }
+  std::optional<uint64_t> size() const { return seekable_ ? std::optional(seekable_->size()) : std::nullopt; }
+  uint64_t bytes_read() const { return bytes_read_; }
 
  private:
   size_t ReadSome(std::span<char> out) override {
-    const size_t count = Retry([&] { return read(descriptor_, out.data(), out.size()); });
-    bytes_read_ += count;
-    return count;
-  }
-
-  template <class Call>
-  size_t Retry(Call call) const {
-    const ssize_t count = TEMP_FAILURE_RETRY(call());
+    const ssize_t count = TEMP_FAILURE_RETRY(read(descriptor_, out.data(), out.size()));
     if (count < 0) Fail();
+    bytes_read_ += count;
     return static_cast<size_t>(count);
   }
 
@@ -77,11 +66,11 @@ class Input::File final : public Stream {
 
   std::string name_;
   int descriptor_;
-  std::optional<uint64_t> size_;
+  std::shared_ptr<SeekableFile> seekable_;  // Owns the descriptor, if there is one.
   uint64_t bytes_read_ = 0;
 };
 
-Input::Input(const std::string& path) : name_(path == "-" ? "standard input" : path) {
+Input::Input(const std::string& path) : path_(path), name_(path == "-" ? "standard input" : path) {
   auto file = std::make_unique<File>(path, name_);
   file_ = file.get();
   stream_ = std::move(file);
@@ -113,7 +102,14 @@ void Input::Fill(Chunk& chunk) const {
   if (!IsRandomAccess()) return;
   const size_t size = chunk.text.size();
   chunk.text.Truncate(0);
-  file_->ReadAt(chunk.offset, chunk.text.Extend(size));
+  file_->seekable()->ReadAt(chunk.offset, chunk.text.Extend(size));
+}
+
+std::shared_ptr<const SeekableFile> Input::Seekable() {
+  if (IsRandomAccess()) return file_->seekable();
+  const std::shared_ptr<SeekableFile> copy = SeekableFile::Temporary();
+  for (Chunk chunk; Claim(LoadOptions().chunk_bytes, chunk);) copy->Append(chunk.text.view());
+  return copy;
 }
 
 void Input::CheckExpansion() const {
@@ -126,5 +122,19 @@ void Input::CheckExpansion() const {
 }
 
 LoadProgress Input::progress() const { return {IsRandomAccess() ? position_ : file_->bytes_read(), file_->size()}; }
+
+std::string ReadText(const std::string& path, size_t most_bytes, std::string_view what) {
+  Input input(path);
+  std::string text;
+  for (Chunk chunk; input.Claim(LoadOptions().chunk_bytes, chunk); text += chunk.text.view()) {
+    if (text.size() >= most_bytes)
+      throw Error(fmt::format("{} is over {} MiB, the limit for {}", input.name(), most_bytes >> 20, what));
+    input.Fill(chunk);
+  }
+  if (const std::optional<StreamFault> fault = input.fault())
+    throw Error(fmt::format("{}: {}", input.name(), fault->message));
+  if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
+  return text;
+}
 
 }  // namespace assay

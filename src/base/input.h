@@ -9,6 +9,7 @@
 
 #include "assay/options.h"
 #include "base/padded_text.h"
+#include "base/seekable_file.h"
 #include "base/stream.h"
 
 namespace assay {
@@ -25,6 +26,7 @@ class Input {
   // The path "-" is standard input.
   explicit Input(const std::string& path);
 
+  const std::string& path() const { return path_; }
   const std::string& name() const { return name_; }
   // Such as "gzip". Empty for a plain file.
   const std::string& compression() const { return compression_; }
@@ -37,6 +39,10 @@ class Input {
   bool Claim(size_t size, Chunk& chunk);
   void Fill(Chunk& chunk) const;
 
+  // Instead of chunks, for a format that cannot be read in order. A pipe or compressed file is copied to a temporary
+  // file first.
+  std::shared_ptr<const SeekableFile> Seekable();
+
   // The bytes claimed so far.
   uint64_t position() const { return position_; }
   LoadProgress progress() const;
@@ -47,11 +53,15 @@ class Input {
   bool IsRandomAccess() const;
   void CheckExpansion() const;
 
+  std::string path_;
   std::string name_;
   std::string compression_;
   std::unique_ptr<Stream> stream_;
   const File* file_ = nullptr;  // The innermost stream.
   uint64_t position_ = 0;
 };
+
+// All of a text file, without its byte order mark. Throws Error past `most_bytes`, naming it as the limit for `what`.
+std::string ReadText(const std::string& path, size_t most_bytes, std::string_view what);
 
 }  // namespace assay

@@ -62,6 +62,50 @@ class Column {
   Block block_;
 };
 
+// Rows that never move, and whose memory goes back to the system while they are read for the last time.
+template <class T>
+class RowQueue {
+ public:
+  size_t size() const { return size_; }
+
+  T& Push(const T& row) {
+    if (blocks_.empty() || used_ == blocks_.back().size()) {
+      blocks_.emplace_back(size_ < kRowsInSmallBlocks ? kSmallBlockRows : kHugeBlockRows);
+      used_ = 0;
+    }
+    ++size_;
+    return blocks_.back()[used_++] = row;
+  }
+
+  template <class Visitor>
+  void ForEach(const Visitor& visit) {
+    for (Column<T>& block : blocks_) {
+      for (T& row : RowsOf(block)) visit(row);
+    }
+  }
+
+  template <class Visitor>
+  void Drain(const Visitor& visit) {
+    for (Column<T>& block : blocks_) {
+      for (const T& row : RowsOf(block)) visit(row);
+      block = {};
+    }
+    *this = {};
+  }
+
+ private:
+  static constexpr size_t kSmallBlockRows = 256;
+  static constexpr size_t kRowsInSmallBlocks = 8192;
+  static constexpr size_t kHugeBlockRows = (size_t{2} << 20) / sizeof(T);
+  static_assert((size_t{2} << 20) % sizeof(T) == 0, "or a block would just miss filling its huge page");
+
+  std::span<T> RowsOf(Column<T>& block) { return {block.begin(), &block == &blocks_.back() ? used_ : block.size()}; }
+
+  std::vector<Column<T>> blocks_;
+  size_t used_ = 0;  // Of the last block.
+  size_t size_ = 0;
+};
+
 // Hands out memory that never moves and is freed all at once. Thread-safe.
 class Arena {
  public:

@@ -21,8 +21,9 @@ constexpr const char* kFooter = R"(Examples:
   assay top trace.json --name 'aten::*'     The heaviest PyTorch operators
   assay flame trace.json -o flame.svg       A flame graph to zoom and search
   assay query trace.json 'select count(*) from slice'
+  assay record -- ./program                 Profile a program with perf, then summarise
 
-TRACE is a file, or - for standard input: Chrome trace JSON, plain, gzip or zstd.
+TRACE is a file, or - for standard input: Chrome trace JSON or perf.data, plain, gzip or zstd.
 Exit status: 0 done or pass, 1 fail, 2 bad usage or unreadable input, 3 unmeasurable.
 'assay COMMAND --help' shows a command's options.)";
 
@@ -96,7 +97,10 @@ class Parser {
     AddTop();
     AddTree();
     AddFlame();
+    AddSamples();
+    AddAux();
     AddQuery();
+    AddRecord();
   }
 
   std::variant<Arguments, ExitStatus> Parse(std::vector<std::string> words) {
@@ -106,6 +110,11 @@ class Parser {
     }
     PutCommandFirst(words);
     const std::string help = IsCommand(words.front()) ? fmt::format("assay {} --help", words.front()) : "assay --help";
+    const bool is_record = words.front() == "record";
+    // The command is taken as it is, where the parser would split "[a,b]" and drop empty words.
+    const auto separator = is_record ? std::find(words.begin(), words.end(), "--") : words.end();
+    const std::vector<std::string> command(separator + (separator == words.end() ? 0 : 1), words.end());
+    words.erase(separator, words.end());
     std::reverse(words.begin(), words.end());
     try {
       app_.parse(words);
@@ -115,6 +124,9 @@ class Parser {
     } catch (const CLI::ParseError& error) {
       throw Error(fmt::format("{}\nSee '{}'.", Printable(error.what()), help));
     }
+    if (is_record && (command.empty() || !arguments_.record.command.empty()))
+      throw Error("give the command after --, as in: assay record -- ./program");
+    arguments_.record.command = command;
     return std::move(arguments_);
   }
 
@@ -153,7 +165,27 @@ class Parser {
     app.add_option("-o,--output", arguments_.output, "Write to a file, whole or not at all")->type_name("FILE");
     AddCount(app, "--threads", arguments_.load.threads, "One for each core by default");
     AddCount(app, "--chunk-bytes", arguments_.load.chunk_bytes, "How much one thread parses at a time")->group("");
+    AddSymbolOptions(app);
     return app;
+  }
+
+  void AddSymbolOptions(CLI::App& app) {
+    app.add_option("--symfs", arguments_.load.symfs, "The root under which a recording's binaries are")
+        ->type_name("DIR")
+        ->group("Symbols");
+    app.add_option("--kallsyms", arguments_.load.kallsyms, "The recorded machine's /proc/kallsyms")
+        ->type_name("FILE")
+        ->group("Symbols");
+  }
+
+  void AddInlining(CLI::App& app, bool is_default) {
+    const auto add = [&](const std::string& flag, bool value, const std::string& help) {
+      app.add_flag_callback(
+             flag, [this, value] { arguments_.inlined_frames = value; }, help)
+          ->group(value == is_default ? "" : "Symbols");
+    };
+    add("--inline", true, "Count inlined functions on their own");
+    add("--no-inline", false, "Count inlined functions as their callers");
   }
 
   void AddStackOptions(CLI::App& app) {
@@ -187,6 +219,7 @@ class Parser {
               "Self by default");
     AddCount(app, "-n,--limit", arguments_.limit, "The most rows: 20 in text by default; 0 for all");
     AddStackOptions(app);
+    AddInlining(app, false);
     AddFilters(app, arguments_.filter, "Only these names");
   }
 
@@ -197,6 +230,7 @@ class Parser {
     app.add_flag("--bottom-up", arguments_.bottom_up, "From where time is spent to its callers");
     app.add_flag("--by-thread", arguments_.by_thread, "A root for each thread");
     AddCount(app, "-n,--limit", arguments_.limit, "The heaviest nodes: 40 in text by default; 0 for all");
+    AddInlining(app, true);
     AddStackOptions(app);
     AddFilters(app, arguments_.filter, "Only these names and what is under them");
   }
@@ -207,9 +241,55 @@ class Parser {
                                "  assay flame trace.json --folded --by-thread");
     app.add_flag("--folded", arguments_.folded, "Folded stacks rather than SVG");
     app.add_flag("--by-thread", arguments_.by_thread, "A root for each thread");
-    app.add_flag("--no-inline", arguments_.no_inline, "Count inlined frames as their callers");
+    AddInlining(app, true);
     AddStackOptions(app);
     AddFilters(app, arguments_.filter, "Only these names and what is under them");
+  }
+
+  void AddSamples() {
+    CLI::App& app = AddCommand(Command::kSamples, "samples", "Samples by function or by zone, with their interval",
+                               "  assay samples perf.data --event cache-misses\n"
+                               "  assay samples trace.json --by zone");
+    AddChoice(app, "--by", arguments_.groups, {"function", "zone"},
+              "A zone is the innermost slice of a sample's thread");
+    const auto declare = [this](const std::string& text) {
+      arguments_.interval_ns = Moment::Parse(text).ns;
+      if (arguments_.interval_ns <= 0) throw Error("--interval must be above 0");
+    };
+    app.add_option_function<std::string>("--interval", declare, "The sampler's interval, if the trace does not say")
+        ->type_name("TIME");
+    AddCount(app, "-n,--limit", arguments_.limit, "The most rows: 20 in text by default; 0 for all");
+    AddInlining(app, false);
+    AddFilters(app, arguments_.filter, "Only these names");
+  }
+
+  void AddAux() {
+    CLI::App& app = AddCommand(Command::kAux, "aux", "Hardware-trace streams: their losses, and what they show",
+                               "  assay aux perf.data --symfs ./rootfs\n"
+                               "  assay aux perf.data --name 'hash_*' --format json");
+    AddCount(app, "-n,--limit", arguments_.limit, "The most functions and addresses: 20 in text by default; 0 for all");
+    AddFilters(app, arguments_.filter, "Only these functions");
+    for (const char* const flag : {"--tracks", "--samples", "--event"}) app.remove_option(app.get_option(flag));
+  }
+
+  void AddRecord() {
+    CLI::App& app = *app_.add_subcommand("record", "Profile a command with perf, then summarise")->group("Commands");
+    app.footer("Examples:\n  assay record -- make -j8\n  assay record -o run.data --call-graph fp -F 4999 -- ./server");
+    app.callback([this] {
+      arguments_.command = Command::kRecord;
+      if (arguments_.trace.empty()) arguments_.trace = "perf.data";
+    });
+    RecordOptions& record = arguments_.record;
+    app.add_option("-o,--output", arguments_.trace, "Where the recording goes; perf.data by default")
+        ->type_name("FILE");
+    AddRepeatable(app, "-e,--event", record.events, "As perf names it; may be repeated")->type_name("NAME");
+    AddCount(app, "-F,--frequency", record.frequency, "Samples a second; 999 by default");
+    app.add_option("--call-graph", record.call_graph, "As perf takes it: dwarf (the default), dwarf,SIZE, fp or lbr")
+        ->type_name("HOW");
+    AddChoice(app, "--format", arguments_.format, {"text", "json", "csv"}, "For the summary");
+    AddCount(app, "--threads", arguments_.load.threads, "For reading the recording");
+    AddSymbolOptions(app);
+    app.add_option("COMMAND", record.command, "What to run, after --")->type_name("");
   }
 
   void AddQuery() {
@@ -223,6 +303,7 @@ class Parser {
                "SQL", [this](const std::string& text) { arguments_.sql = text; }, "One or more statements")
             ->type_name("");
     app.add_option("-f,--file", arguments_.sql_file, "Read the SQL from a file")->type_name("FILE")->excludes(sql);
+    AddInlining(app, false);
   }
 
   CLI::App app_{"Opens a trace, says whether it can be trusted, and answers where the time went.", "assay"};

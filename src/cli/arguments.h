@@ -4,15 +4,25 @@
 #include <optional>
 #include <string>
 #include <variant>
+#include <vector>
 
 #include "assay/options.h"
 
 namespace assay::cli {
 
-enum class Command : uint8_t { kSummary, kVerify, kTop, kTree, kFlame, kQuery };
+enum class Command : uint8_t { kSummary, kVerify, kTop, kTree, kFlame, kSamples, kAux, kQuery, kRecord };
 enum class OutputFormat : uint8_t { kText, kJson, kCsv };
 
 enum ExitStatus : uint8_t { kDone = 0, kFailed = 1, kBadUsage = 2, kUnmeasurable = 3 };
+
+struct RecordOptions {
+  static constexpr uint32_t kFrequency = 999;
+
+  std::vector<std::string> command;
+  std::vector<std::string> events;
+  std::optional<uint32_t> frequency;
+  std::string call_graph = "dwarf";  // Distributions build without frame pointers.
+};
 
 struct Arguments {
   Command command = Command::kSummary;
@@ -29,7 +39,10 @@ struct Arguments {
   bool bottom_up = false;
   bool by_thread = false;
   bool folded = false;
-  bool no_inline = false;
+  std::optional<bool> inlined_frames;  // Each command has its own default.
+  SampleGroups groups = SampleGroups::kFunctions;
+  std::optional<int64_t> interval_ns;
+  RecordOptions record;
   std::optional<std::string> sql;
   std::string sql_file;
 };

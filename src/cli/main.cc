@@ -9,9 +9,9 @@
 
 #include "assay/session.h"
 #include "base/input.h"
-#include "base/text.h"
 #include "cli/arguments.h"
 #include "cli/printing.h"
+#include "cli/record.h"
 #include "cli/shell.h"
 #include "cli/terminal.h"
 
@@ -22,26 +22,13 @@ constexpr size_t kTopRows = 20;
 constexpr size_t kTreeRows = 40;
 constexpr size_t kLargestScript = size_t{64} << 20;
 
-std::string ReadScript(const std::string& path) {
-  Input input(path);
-  std::string text;
-  for (Chunk chunk; input.Claim(LoadOptions().chunk_bytes, chunk); text += chunk.text.view()) {
-    if (text.size() >= kLargestScript)
-      throw Error(fmt::format("{} is over {} MiB, the limit for SQL", input.name(), kLargestScript >> 20));
-    input.Fill(chunk);
-  }
-  if (const std::optional<StreamFault> fault = input.fault())
-    throw Error(fmt::format("{}: {}", input.name(), fault->message));
-  return text.substr(text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
-}
-
 // Nothing if the user is at a terminal, and gets a shell.
 std::optional<std::string> FindScript(const Arguments& arguments) {
   const std::string path = arguments.sql_file.empty() ? "-" : arguments.sql_file;
   if (path == "-" && arguments.trace == "-")
     throw Error("the trace takes standard input, so give the SQL as an argument or with -f");
   if (arguments.sql_file.empty() && isatty(STDIN_FILENO) != 0) return std::nullopt;
-  return ReadScript(path);
+  return ReadText(path, kLargestScript, "SQL");
 }
 
 // Settles what can be settled before a load, which may be long.
@@ -56,9 +43,12 @@ void Prepare(Arguments& arguments) {
   if (is_svg && arguments.output.empty() && isatty(STDOUT_FILENO) != 0) {
     throw Error("a flame graph is an SVG file: give -o flame.svg, or --folded for text");
   }
+  // Debug information is slow to read, so only results that show inlined functions pay for it.
+  arguments.load.inlined_frames =
+      arguments.inlined_frames.value_or(arguments.command == Command::kTree || arguments.command == Command::kFlame);
+  arguments.load.details = arguments.command == Command::kQuery || arguments.command == Command::kAux;
   if (arguments.command != Command::kQuery) return;
 
-  arguments.load.details = true;
   if (!arguments.sql) arguments.sql = FindScript(arguments);
   if (!arguments.sql && !arguments.output.empty()) throw Error("-o needs SQL, as an argument or with -f");
   if (arguments.sql && arguments.sql->find_first_not_of(" \t\r\n") == std::string::npos)
@@ -95,7 +85,8 @@ ExitStatus RunSummary(const Session& session, const Arguments& arguments) {
 }
 
 ExitStatus RunFlame(const Session& session, const Arguments& arguments) {
-  const Flame flame = session.Fold({arguments.filter, arguments.weight, arguments.by_thread, !arguments.no_inline});
+  const Flame flame =
+      session.Fold({arguments.filter, arguments.weight, arguments.by_thread, arguments.load.inlined_frames});
   if (arguments.format != OutputFormat::kText) return Show(arguments, flame.Stacks());
   if (flame.report().verdict != Verdict::kUnmeasurable) {
     Deliver(arguments, [&](const Sink& sink) { arguments.folded ? flame.WriteFolded(sink) : flame.WriteSvg(sink); });
@@ -118,20 +109,31 @@ ExitStatus RunQuery(Session& session, const Arguments& arguments) {
 }
 
 ExitStatus Run(Arguments arguments) {
+  if (arguments.command == Command::kRecord) {
+    Record(arguments);
+    arguments.command = Command::kSummary;
+  }
   Prepare(arguments);
   Session session = Load(arguments);
   const auto limit = [&](size_t in_text) {
     return arguments.limit.value_or(arguments.format == OutputFormat::kText ? in_text : 0);
   };
+  const bool inlined = arguments.load.inlined_frames;
   switch (arguments.command) {
+    case Command::kRecord:
     case Command::kSummary: return RunSummary(session, arguments);
     case Command::kVerify: return Show(arguments, session.Verify(arguments.verify));
     case Command::kTop:
-      return Show(arguments, session.Top({arguments.filter, arguments.order, arguments.weight, limit(kTopRows)}));
+      return Show(arguments,
+                  session.Top({arguments.filter, arguments.order, arguments.weight, limit(kTopRows), inlined}));
     case Command::kTree:
       return Show(arguments, session.Tree({arguments.filter, arguments.weight, arguments.bottom_up, arguments.by_thread,
-                                           limit(kTreeRows)}));
+                                           limit(kTreeRows), inlined}));
     case Command::kFlame: return RunFlame(session, arguments);
+    case Command::kSamples:
+      return Show(arguments, session.Samples({arguments.filter, arguments.groups, limit(kTopRows), inlined,
+                                              arguments.interval_ns}));
+    case Command::kAux: return Show(arguments, session.Aux({arguments.filter, limit(kTopRows)}));
     case Command::kQuery: return RunQuery(session, arguments);
   }
   return kBadUsage;

@@ -8,11 +8,13 @@
 #include "assay/error.h"
 #include "base/text.h"
 #include "import/chrome_json/chrome_json.h"
+#include "import/perf/perf.h"
 
 namespace assay {
 namespace {
 
 constexpr std::array kFormats = {
+    Format{"perf", "perf.data from Linux perf or simpleperf", LooksLikePerfData, ImportPerfData},
     Format{"chrome-json", "Chrome trace JSON (PyTorch, Clang, Bazel, Node, browsers, VizTracer)", LooksLikeChromeJson,
            ImportChromeJson},
 };

@@ -18,7 +18,7 @@ constexpr size_t kSetsPerTask = 4096;
 // Decodes sets on one worker.
 class SetDecoder final : public ArgSink {
  public:
-  SetDecoder(ArgDecoder decoder, DecodedArguments& decoded) : decoder_(decoder), decoded_(decoded) {}
+  SetDecoder(const ArgDecoder& decoder, DecodedArguments& decoded) : decoder_(decoder), decoded_(decoded) {}
 
   // The rows are kept in `scratch`. First rows are counted from the first of them.
   std::span<const Arg> Decode(const Column<EncodedArgSet>& sets, RowRange range, Arena& scratch) {
@@ -82,7 +82,7 @@ class SetDecoder final : public ArgSink {
     return rows_[state.last_row] = {.key = state.id, .set = set_, .type = type};
   }
 
-  ArgDecoder decoder_;
+  const ArgDecoder& decoder_;
   DecodedArguments& decoded_;
   Arena key_text_;
   absl::flat_hash_map<std::string_view, KeyState> keys_;
@@ -92,7 +92,8 @@ class SetDecoder final : public ArgSink {
   std::string_view encoded_;
 };
 
-void DecodeAll(const Column<EncodedArgSet>& sets, ArgDecoder decoder, const Workers& workers, DecodedArguments& out) {
+void DecodeAll(const Column<EncodedArgSet>& sets, const ArgDecoder& decoder, const Workers& workers,
+               DecodedArguments& out) {
   const size_t tasks = (sets.size() + kSetsPerTask - 1) / kSetsPerTask;
   const auto sets_of = [&](size_t task) {
     return RowRange{task * kSetsPerTask, std::min((task + 1) * kSetsPerTask, sets.size())};
@@ -148,7 +149,7 @@ const Arg* DecodedArguments::Find(ArgSetId set, StringId key) const {
 struct Arguments::State {
   std::unique_ptr<Arena> storage;
   Column<EncodedArgSet> sets;
-  ArgDecoder decoder = nullptr;
+  ArgDecoder decoder;
   std::mutex mutex;
   std::unique_ptr<DecodedArguments> decoded;
 };
@@ -158,7 +159,7 @@ Arguments::Arguments() : state_(std::make_unique<State>()) {}
 Arguments::Arguments(std::unique_ptr<Arena> storage, Column<EncodedArgSet> sets, ArgDecoder decoder) : Arguments() {
   state_->storage = std::move(storage);
   state_->sets = std::move(sets);
-  state_->decoder = decoder;
+  state_->decoder = std::move(decoder);
 }
 
 Arguments::Arguments(Arguments&&) noexcept = default;

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -45,7 +46,8 @@ class ArgSink {
   virtual void AddText(std::string_view key, std::string_view text) = 0;
 };
 
-using ArgDecoder = void (*)(std::string_view encoded, ArgSink& sink);
+// Called from any thread.
+using ArgDecoder = std::function<void(std::string_view encoded, ArgSink& sink)>;
 
 // The arguments of a begin and of its end, as the input had them. Where both have a key, the second wins.
 struct EncodedArgSet {

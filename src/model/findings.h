@@ -20,6 +20,8 @@ enum class Code : uint8_t {
   kTruncated,
   kMalformed,
   kProducerLoss,
+  kAuxLoss,
+  kBadAuxData,
   kBadRecord,
   kBadTimestamp,
   kBadDuration,
@@ -31,6 +33,17 @@ enum class Code : uint8_t {
   kStepWithoutBegin,
   kEndNameMismatch,
   kUnclosedSlice,
+  kUnfinishedRecording,
+  kThrottled,
+  kAuxCollision,
+  kAuxSnapshot,
+  kAuxUndecoded,
+  kMismatchedBinary,
+  kMissingBinary,
+  kUnverifiedBinary,
+  kBadSymbols,
+  kIncompleteStacks,
+  kUnpairedSwitches,
   kProducerDiscarded,
   kCrossingSlices,
   kFlowWithoutStart,
@@ -43,6 +56,7 @@ enum class Code : uint8_t {
   kInvalidEscape,
   kNonFiniteNumber,
   kOddArguments,
+  kStrayText,
 };
 
 struct CodeInfo {
@@ -50,6 +64,7 @@ struct CodeInfo {
   std::string_view name;  // Public, and never changed.
   Severity severity;
   std::string_view meaning;
+  bool limits_samples = false;  // A warning that results about samples repeat.
 };
 
 std::span<const CodeInfo> AllCodes();

@@ -35,6 +35,8 @@ using ArgSetId = Id<struct ArgSetTag>;
 using MappingId = Id<struct MappingTag>;
 using FrameId = Id<struct FrameTag>;
 using CallsiteId = Id<struct CallsiteTag>;
+using SpeRecordId = Id<struct SpeRecordTag>;
+using CpuId = Id<struct CpuTag>;  // The system's own number.
 
 // The most rows in one table.
 inline constexpr size_t kMostRows = 4'000'000'000;

@@ -17,12 +17,13 @@ namespace assay {
 struct Loss {
   std::optional<int64_t> from;
   std::optional<int64_t> until;
-  std::optional<int32_t> cpu;
+  CpuId cpu;
   ProcessId process;
   ThreadId thread;
   std::string reason;
   std::optional<uint64_t> records;
   std::optional<uint64_t> bytes;
+  Code code = Code::kProducerLoss;  // The finding that it comes under.
 };
 
 // The account of where the input went. Each figure is counted by the code that does the work, and never derived from
@@ -51,7 +52,7 @@ struct Ledger {
   void Take(Ledger& other);
 
   bool Balances() const;
-  // Unknown if any loss is of unknown size.
+  // Unknown if the producer dropped records without saying how many.
   std::optional<uint64_t> LostRecords() const;
 
   Bytes bytes;

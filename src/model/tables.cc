@@ -8,41 +8,13 @@
 #include <memory>
 #include <mutex>
 
+#include "model/profile_tables.h"
+#include "model/table_columns.h"
+
 namespace assay {
 namespace {
 
-using Text = std::optional<std::string_view>;
-
-ColumnSchema RowNumber(std::string name) {
-  return MakeColumn(std::move(name), [](size_t row) { return row; });
-}
-
-ColumnSchema NoIntegers(std::string name) {
-  return MakeColumn(std::move(name), [](size_t) { return std::optional<int64_t>(); });
-}
-
-ColumnSchema NoText(std::string name) {
-  return MakeTextColumn(std::move(name), [](size_t) { return Text(); });
-}
-
-// One member of each struct in `rows`.
-template <class Rows, class Row, class Cell>
-ColumnSchema Member(std::string name, const Rows& rows, Cell Row::*member) {
-  return MakeColumn(std::move(name), [&rows, member](size_t row) { return rows[row].*member; });
-}
-
-template <class Cell>
-ColumnSchema Values(std::string name, const Column<Cell>& column) {
-  return MakeColumn(std::move(name), [&column](size_t row) { return column[row]; });
-}
-
-template <class IdReader>
-ColumnSchema Interned(std::string name, const Trace& trace, IdReader id_at) {
-  return MakeTextColumn(std::move(name), [&trace, id_at](size_t row) {
-    const StringId id = id_at(row);
-    return id ? Text(trace.dictionary[id]) : std::nullopt;
-  });
-}
+using namespace columns;
 
 TableSchema SliceTable(const Trace& trace) {
   const Slices& slices = trace.slices;
@@ -109,11 +81,12 @@ TableSchema EntityTable(std::string name, const Trace& trace, const std::vector<
     if (rows[row].name) return std::optional(std::string(trace.dictionary[rows[row].name]));
     return id_number(row) ? std::nullopt : id_text(row);
   };
-  return {std::move(name),
-          rows.size(),
-          {RowNumber("id"), RowNumber("u" + id_name), MakeColumn(id_name, id_number),
-           MakeTextColumn("name", shown_name), NoIntegers("start_ts"), NoIntegers("end_ts"),
-           MakeTextColumn(id_name + "_text", id_text), Member("sort_index", rows, &Entity::sort_index)}};
+  return {
+      std::move(name),
+      rows.size(),
+      {RowNumber("id"), RowNumber("u" + id_name), MakeColumn(id_name, id_number), MakeTextColumn("name", shown_name),
+       Member("start_ts", rows, &Entity::start), Member("end_ts", rows, &Entity::end),
+       MakeTextColumn(id_name + "_text", id_text), Member("sort_index", rows, &Entity::sort_index)}};
 }
 
 TableSchema ProcessTable(const Trace& trace) {
@@ -206,46 +179,6 @@ TableSchema ArgsTable(const Trace& trace, const Workers& workers) {
           prepare};
 }
 
-std::vector<TableSchema> SampleTables(const Trace& trace) {
-  const auto& samples = trace.samples;
-  const auto& callsites = trace.callsites;
-  const auto& frames = trace.frames;
-  return {
-      {"sample",
-       samples.size(),
-       {RowNumber("id"), MakeColumn("ts", [&](size_t row) { return KnownTime(samples[row].ts); }),
-        Member("utid", samples, &Sample::thread), Member("cpu", samples, &Sample::cpu),
-        Member("callsite_id", samples, &Sample::callsite),
-        Interned("event", trace, [&](size_t row) { return samples[row].event; }),
-        Member("weight", samples, &Sample::weight), Member("slice_id", samples, &Sample::slice)}},
-      {"stack_profile_callsite",
-       callsites.size(),
-       {RowNumber("id"), Member("depth", callsites, &Callsite::depth),
-        Member("parent_id", callsites, &Callsite::parent), Member("frame_id", callsites, &Callsite::frame)}},
-      {"stack_profile_frame",
-       frames.size(),
-       {RowNumber("id"), Interned("name", trace, [&](size_t row) { return frames[row].name; }),
-        Member("mapping", frames, &Frame::mapping), NoIntegers("rel_pc"), Member("line", frames, &Frame::line),
-        Member("is_inlined", frames, &Frame::is_inlined)}},
-      {"stack_profile_mapping",
-       trace.mappings.size(),
-       {RowNumber("id"), Interned("name", trace, [&](size_t row) { return trace.mappings[row].name; }),
-        NoText("build_id")}},
-  };
-}
-
-// Chrome JSON holds no scheduling data, but queries written for Perfetto join these.
-std::vector<TableSchema> SchedulingTables() {
-  return {{"sched",
-           0,
-           {RowNumber("id"), NoIntegers("ts"), NoIntegers("dur"), NoIntegers("cpu"), NoIntegers("utid"),
-            NoText("end_state"), NoIntegers("priority")}},
-          {"thread_state",
-           0,
-           {RowNumber("id"), NoIntegers("ts"), NoIntegers("dur"), NoIntegers("cpu"), NoIntegers("utid"),
-            NoText("state"), NoIntegers("io_wait"), NoText("blocked_function"), NoIntegers("waker_utid")}}};
-}
-
 std::vector<TableSchema> LedgerTables(const Trace& trace) {
   const std::span<const Finding> findings = trace.ledger.findings.all();
   const auto info = [findings](size_t row) { return Describe(findings[row].code); };
@@ -271,7 +204,8 @@ std::vector<TableSchema> LedgerTables(const Trace& trace) {
         Member("cpu", losses, &Loss::cpu), Member("utid", losses, &Loss::thread),
         Member("upid", losses, &Loss::process),
         MakeTextColumn("reason", [&](size_t row) { return losses[row].reason; }),
-        Member("records", losses, &Loss::records), Member("bytes", losses, &Loss::bytes)}},
+        Member("records", losses, &Loss::records), Member("bytes", losses, &Loss::bytes),
+        MakeTextColumn("code", [&](size_t row) { return Describe(losses[row].code).name; })}},
   };
 }
 
@@ -323,7 +257,7 @@ std::vector<TableSchema> DescribeTables(const Trace& trace, const Workers& worke
       MetadataTable(trace),
       BoundsTable(trace),
   };
-  for (const auto& group : {SampleTables(trace), SchedulingTables(), LedgerTables(trace)}) {
+  for (const auto& group : {SampleTables(trace), SchedulingTables(trace), HardwareTables(trace), LedgerTables(trace)}) {
     tables.insert(tables.end(), group.begin(), group.end());
   }
   return tables;

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace assay {
 namespace {
 
@@ -15,6 +17,27 @@ std::string NameAndId(std::string_view name, std::string_view id, std::string_vi
 }
 
 }  // namespace
+
+bool Trace::empty() const {
+  const bool has_aux = std::any_of(aux_streams.begin(), aux_streams.end(), [](const AuxStream& stream) {
+    return stream.totals.bytes + stream.totals.unannounced > 0;
+  });
+  return slices.size() == 0 && counters.empty() && samples.empty() && sched.empty() && !has_aux;
+}
+
+const SampleEvent* Trace::FindEvent(StringId name) const {
+  const auto found = std::find_if(sample_events.begin(), sample_events.end(),
+                                  [&](const SampleEvent& event) { return event.name == name; });
+  return found == sample_events.end() ? nullptr : &*found;
+}
+
+FrameId Trace::LeafOf(CallsiteId callsite, bool inlined) const {
+  for (; callsite; callsite = callsites[callsite.index].parent) {
+    const FrameId frame = callsites[callsite.index].frame;
+    if (inlined || !frames[frame.index].is_inlined) return frame;
+  }
+  return {};
+}
 
 std::string Trace::Describe(ProcessId process) const {
   const Process& entry = processes[process.index];

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <optional>
 #include <string>
 #include <vector>
@@ -9,6 +10,7 @@
 #include "base/memory.h"
 #include "model/arguments.h"
 #include "model/dictionary.h"
+#include "model/hardware.h"
 #include "model/ids.h"
 #include "model/ledger.h"
 #include "model/time.h"
@@ -20,6 +22,8 @@ struct Process {
   StringId name;
   StringId labels;  // What tells it from others of its name, such as "GPU 0" or a page's title.
   std::optional<int64_t> sort_index;
+  std::optional<int64_t> start;
+  std::optional<int64_t> end;
 };
 
 struct Thread {
@@ -29,6 +33,15 @@ struct Thread {
   std::optional<int64_t> sort_index;
   // The producer made this thread up to show totals of work that other threads already hold.
   bool is_summary = false;
+  std::optional<int64_t> start;
+  std::optional<int64_t> end;
+};
+
+// What a thread was called from some time on. `Thread::name` is the last of these.
+struct ThreadName {
+  ThreadId thread;
+  int64_t since;
+  StringId name;
 };
 
 enum class TimelineKind : uint8_t { kThread, kAsync, kProcess, kGlobal, kCounter };
@@ -93,8 +106,11 @@ struct CounterValue {
   TrackId track;
 };
 
+// A file of code.
 struct Mapping {
   StringId name;
+  StringId build_id;  // In hexadecimal.
+  StringId problem;   // Why its code has no names, if it has none.
 };
 
 struct Frame {
@@ -102,6 +118,7 @@ struct Frame {
   MappingId mapping;
   std::optional<int64_t> line;
   bool is_inlined = false;
+  bool is_unnamed = false;  // Its name only says what file the code is in, such as "[libc.so.6]".
 };
 
 // A stack, as a frame and the stack of its caller. A parent precedes its children.
@@ -115,10 +132,40 @@ struct Sample {
   int64_t ts = kUnknownTime;
   int64_t weight = 1;
   ThreadId thread;
-  std::optional<int32_t> cpu;
+  CpuId cpu;
   CallsiteId callsite;
   StringId event;
   SliceId slice;  // The innermost one of its thread.
+  ArgSetId arguments;
+  SpeRecordId spe;
+};
+static_assert(sizeof(Sample) == 48);
+
+// What the producer says about one kind of sample.
+struct SampleEvent {
+  StringId name;
+  std::optional<int64_t> interval_ns;
+  std::optional<uint64_t> period;  // Events from one sample to the next, if that is fixed.
+  bool is_exhaustive = false;      // The weights count everything that was traced, and are no estimate.
+};
+
+// A thread's stay on a CPU.
+struct SchedSlice {
+  int64_t ts;
+  int64_t dur = kOpenDuration;
+  CpuId cpu;
+  ThreadId thread;
+  StringId end_state;
+  std::optional<int32_t> priority;
+};
+
+struct ThreadState {
+  int64_t ts;
+  int64_t dur = kOpenDuration;
+  CpuId cpu;  // While it runs.
+  ThreadId thread;
+  StringId state;
+  ThreadId waker;
 };
 
 struct MetadataEntry {
@@ -138,12 +185,13 @@ struct Trace {
   Source source;
   Ledger ledger;
   Dictionary dictionary;
-  TimeBounds bounds;                       // Of slices, counter values and samples.
+  TimeBounds bounds;                       // Of slices, counter values, samples and scheduling.
   std::optional<int64_t> clock_offset_ns;  // The wall time, since 1970, of timestamp 0.
   std::vector<MetadataEntry> metadata;
 
   std::vector<Process> processes;
   std::vector<Thread> threads;
+  std::vector<ThreadName> thread_names;  // By thread, and then in order of time.
   std::vector<Timeline> timelines;
   std::vector<Track> tracks;
 
@@ -156,13 +204,24 @@ struct Trace {
   std::vector<Frame> frames;
   std::vector<Callsite> callsites;
   std::vector<Sample> samples;  // In order of time.
+  std::vector<SampleEvent> sample_events;
+
+  std::vector<SchedSlice> sched;  // In order of time, as are the states.
+  std::vector<ThreadState> thread_states;
+
+  std::vector<AuxStream> aux_streams;
+  std::deque<SpeRecord> spe_records;  // Only with details. Each belongs to a sample.
 
   bool has_details = false;
   SliceDetails slice_details;
   Arguments arguments;
 
-  bool empty() const { return slices.size() == 0 && counters.empty() && samples.empty(); }
+  bool empty() const;
   StringId SliceName(size_t row) const { return dictionary[slices.label[row]].name; }
+  // Null if the producer says nothing about this kind.
+  const SampleEvent* FindEvent(StringId name) const;
+  // Empty for a sample with no stack. Without `inlined`, it is the function that inlined code became a part of.
+  FrameId LeafOf(CallsiteId callsite, bool inlined) const;
 
   // For people: "Renderer [7431]", "CrRendererMain [259]".
   std::string Describe(ProcessId process) const;

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "analysis/analyses.h"
-#include "analysis/selection.h"
+#include "analysis/caveats.h"
 #include "export/flame_svg.h"
 #include "export/folded.h"
 #include "import/importer.h"
@@ -71,7 +71,10 @@ Session Session::Open(const std::string& path, const LoadOptions& options) {
     throw Error(fmt::format("a chunk must have from 1 to {} bytes", kLargestChunk));
   }
   auto state = std::make_unique<State>(options.threads);
-  Input input(path);
+  // perf record --threads and --kcore write a folder, whose file "data" leads to the rest.
+  std::error_code ignored;
+  const std::filesystem::path header = std::filesystem::path(path) / "data";
+  Input input(std::filesystem::is_regular_file(header, ignored) ? header.string() : path);
   state->trace = Import({input, state->workers, options});
   return Session(std::move(state));
 }
@@ -80,6 +83,8 @@ Report Session::Summary(const Filter& filter) const { return Summarise(state_->t
 Report Session::Verify(const VerifyOptions& options) const { return assay::Verify(state_->trace, options); }
 Report Session::Top(const TopOptions& options) const { return assay::Top(state_->trace, options); }
 Report Session::Tree(const TreeOptions& options) const { return assay::Tree(state_->trace, options); }
+Report Session::Samples(const SamplesOptions& options) const { return assay::Samples(state_->trace, options); }
+Report Session::Aux(const AuxOptions& options) const { return assay::Aux(state_->trace, options); }
 
 Flame Session::Fold(const FlameOptions& options) const {
   return Flame(std::make_unique<Flame::State>(

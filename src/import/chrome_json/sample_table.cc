@@ -46,8 +46,7 @@ bool SampleTable::AddSample(const Event& event, Findings& findings) {
   pending_.push_back({
       .sample = {.ts = ts.value,
                  .weight = weight.value,
-                 .cpu =
-                     cpu >= 0 && std::in_range<int32_t>(cpu) ? std::optional(static_cast<int32_t>(cpu)) : std::nullopt,
+                 .cpu = cpu >= 0 && std::in_range<int32_t>(cpu) ? CpuId::At(cpu) : CpuId{},
                  .event =
                      name.is_null() || name.size == 0 ? dictionary.Intern("samples") : InternText(name, dictionary)},
       .pid = Identify(event[Key::kPid], dictionary),

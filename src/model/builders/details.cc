@@ -63,7 +63,7 @@ void AttachDetails(DetailSources sources, const Workers& workers, Trace& trace) 
   details.thread_ts = Column<int64_t>(slices);
   details.thread_dur = Column<int64_t>(slices);
   details.arguments = Column<ArgSetId>(slices);
-  Column<EncodedArgSet> sets(slices + sources.steps.size() + sources.flows.size());
+  Column<EncodedArgSet> sets(slices + sources.steps.size() + sources.flows.size() + sources.samples.size());
 
   workers.ForEach((slices + kSlicesPerTask - 1) / kSlicesPerTask, [&](size_t task, size_t /*worker*/) {
     DetailFinder begins(sources.batches);
@@ -87,7 +87,11 @@ void AttachDetails(DetailSources sources, const Workers& workers, Trace& trace) 
   };
   attach(trace.steps, sources.steps);
   attach(trace.flows, sources.flows);
-  trace.arguments = Arguments(std::move(sources.storage), std::move(sets), sources.decoder);
+  for (size_t index = 0; index < sources.samples.size(); ++index) sets[set + index] = {sources.samples[index], nullptr};
+  for (Sample& sample : trace.samples) {
+    if (sample.arguments) sample.arguments = ArgSetId::At(set + sample.arguments.index);
+  }
+  trace.arguments = Arguments(std::move(sources.storage), std::move(sets), std::move(sources.decoder));
 }
 
 }  // namespace assay

@@ -20,13 +20,14 @@ struct OriginPair {
 struct DetailSources {
   std::unique_ptr<Arena> storage;
   std::vector<std::span<const RecordDetail>> batches;  // In the order of the input; none is empty.
-  ArgDecoder decoder = nullptr;
+  ArgDecoder decoder;
   Column<uint64_t> slice_ends;  // Their begins are already in `SliceDetails::byte_offset`.
   std::vector<OriginPair> steps;
   std::vector<OriginPair> flows;
+  std::vector<const std::string_view*> samples;  // Their arguments, by `Sample::arguments`.
 };
 
-// Gives slices their thread clocks, and slices, steps and flows their arguments.
+// Gives slices their thread clocks, and slices, steps, flows and samples their arguments.
 void AttachDetails(DetailSources sources, const Workers& workers, Trace& trace);
 
 }  // namespace assay

@@ -26,6 +26,12 @@ ThreadId TraceBuilder::ThreadFor(Identifier pid, Identifier tid) {
   return entry->second;
 }
 
+ArgSetId TraceBuilder::KeepSampleArguments(std::string_view encoded) {
+  Arena& storage = *details_.storage;
+  details_.samples.push_back(&(storage.Allocate<std::string_view>(1)[0] = storage.Copy(encoded)));
+  return ArgSetId::At(details_.samples.size() - 1);
+}
+
 TimelineId TraceBuilder::TimelineFor(const SealedBatch::Entry& entry) {
   const TimelineKey& key = entry.key;
   const auto [known, added] = timelines_.try_emplace(key, TimelineId::At(trace_.timelines.size()));
@@ -75,6 +81,7 @@ void TraceBuilder::PlaceSamples() {
     if (timeline.thread) cursors[timeline.thread.index] = SliceCursor(trace_.slices, timeline.rows);
   }
   RunSort<Sample>(trace_.samples, [](const Sample& a, const Sample& b) { return a.ts < b.ts; });
+  if (trace_.slices.size() == 0) return;
   for (Sample& sample : trace_.samples) {
     if (sample.thread && sample.ts != kUnknownTime) sample.slice = cursors[sample.thread.index].Running(sample.ts);
   }

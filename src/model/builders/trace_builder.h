@@ -33,7 +33,9 @@ class TraceBuilder {
   ProcessId ProcessFor(Identifier pid);
   ThreadId ThreadFor(Identifier pid, Identifier tid);
 
-  void SetArgDecoder(ArgDecoder decoder) { details_.decoder = decoder; }
+  void SetArgDecoder(ArgDecoder decoder) { details_.decoder = std::move(decoder); }
+  // Copies them, and gives the value for `Sample::arguments`. Only for a trace with details.
+  ArgSetId KeepSampleArguments(std::string_view encoded);
 
   // Pairs, nests and links the events, and checks the ledger.
   Trace Finish(const AssemblyOptions& options = {}) &&;

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "assay/report.h"
+#include "model/trace.h"
+
+namespace assay {
+
+// What a trace lost or contradicts, as far as it bears on the times from `from` to before `until`.
+std::vector<Caveat> LossCaveats(const Trace& trace, int64_t from = kUnknownTime, int64_t until = kEndOfTime);
+
+// The warnings that limit what samples can say.
+std::vector<Caveat> SampleCaveats(const Trace& trace);
+
+}  // namespace assay

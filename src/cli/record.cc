@@ -1,0 +1,119 @@
+#include "cli/record.h"
+
+#include <fmt/format.h>
+#include <linux/perf_event.h>
+#include <spawn.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+#include <filesystem>
+#include <fstream>
+#include <string>
+#include <system_error>
+#include <vector>
+
+#include "assay/error.h"
+#include "base/text.h"
+#include "cli/terminal.h"
+
+namespace assay::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string Reason(int error) { return std::generic_category().message(error); }
+
+// perf's own complaint is a screenful, so the kernel is asked first.
+void CheckPermission() {
+  perf_event_attr attr = {.type = PERF_TYPE_SOFTWARE, .size = sizeof attr, .config = PERF_COUNT_SW_CPU_CLOCK};
+  attr.exclude_kernel = attr.exclude_hv = attr.disabled = 1;
+  const auto descriptor = static_cast<int>(syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0));
+  if (descriptor >= 0) {
+    close(descriptor);
+    return;
+  }
+  const std::string reason = Reason(errno);
+  int level = 0;
+  std::ifstream("/proc/sys/kernel/perf_event_paranoid") >> level;
+  throw Error(fmt::format(
+      "the kernel does not permit perf events here: {}\n{}", reason,
+      level > 2 && geteuid() != 0
+          ? fmt::format("kernel.perf_event_paranoid is {}. Run: sudo sysctl kernel.perf_event_paranoid=2", level)
+          : "In a container, add --cap-add PERFMON. Otherwise check that kernel.perf_event_paranoid is at most 2, and "
+            "that the kernel has CONFIG_PERF_EVENTS."));
+}
+
+std::vector<std::string> PerfCommand(const RecordOptions& options, const std::string& output) {
+  // An odd rate keeps out of step with periodic work, and the clock is the one that other tracers use.
+  std::vector<std::string> words = {"perf",          "record",       "--output",        output,
+                                    "--clockid",     "monotonic",    "--sample-cpu",    "--switch-events",
+                                    "--buildid-all", "--call-graph", options.call_graph};
+  // Tracepoints are wanted every time, so named events get a rate only if the user gives one.
+  if (options.frequency || options.events.empty())
+    words.insert(words.end(), {"--freq", std::to_string(options.frequency.value_or(RecordOptions::kFrequency))});
+  for (const std::string& event : options.events) words.insert(words.end(), {"--event", event});
+  words.emplace_back("--");
+  words.insert(words.end(), options.command.begin(), options.command.end());
+  return words;
+}
+
+// Ctrl-C is for perf and the command. What they recorded by then is still summarised.
+int RunPerf(std::vector<std::string> words, bool keeps_standard_output) {
+  std::vector<char*> argv;
+  argv.reserve(words.size() + 1);
+  for (std::string& word : words) argv.push_back(word.data());
+  argv.push_back(nullptr);
+
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  if (!keeps_standard_output) posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
+  // A handler, unlike SIG_IGN, is not inherited.
+  const auto interrupt_handler = std::signal(SIGINT, [](int) {});
+  std::signal(SIGXFSZ, [](int) {});
+  pid_t child = 0;
+  int status = 0;
+  const int error = posix_spawnp(&child, argv[0], &actions, nullptr, argv.data(), environ);
+  if (error == 0) TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
+  std::signal(SIGINT, interrupt_handler);
+  posix_spawn_file_actions_destroy(&actions);
+
+  if (error == ENOENT) throw Error("perf is not installed. On Debian, run: sudo apt install linux-perf");
+  if (error != 0) throw Error("cannot run perf: " + Reason(error));
+  return status;
+}
+
+// perf writes the size of the data into the header last.
+bool IsFinished(const fs::path& recording) {
+  constexpr std::streamoff kDataSizeOffset = 48;
+  uint64_t size = 0;
+  std::ifstream(recording, std::ios::binary).seekg(kDataSizeOffset).read(reinterpret_cast<char*>(&size), sizeof size);
+  return size > 0;
+}
+
+}  // namespace
+
+void Record(const Arguments& arguments) {
+  const std::string& target = arguments.trace;
+  std::error_code error;
+  if (target == "-" || (fs::exists(target, error) && !fs::is_regular_file(target, error)))
+    throw Error(fmt::format("a recording needs a regular file, which {} is not", target));
+  CheckPermission();
+
+  const std::string draft = fmt::format("{}.{}.part", target, getpid());
+  const int status = RunPerf(PerfCommand(arguments.record, draft), arguments.format == OutputFormat::kText);
+  if (!IsFinished(draft)) {
+    fs::remove(draft, error);
+    throw Error(fmt::format("perf recorded nothing of {}; its own message is above",
+                            ShellWord(arguments.record.command.front())));
+  }
+  fs::rename(draft, target);
+  if (status == 0) return;
+  const std::string ending = WIFEXITED(status) ? fmt::format("exited with status {}", WEXITSTATUS(status))
+                                               : fmt::format("was ended by signal {}", WTERMSIG(status));
+  PrintCaveats(std::vector<Caveat>{{Caveat::Kind::kScope, "the command " + ending}});
+}
+
+}  // namespace assay::cli

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+#include <linux/perf_event.h>
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "base/memory.h"
+#include "model/ids.h"
+
+namespace assay::perf {
+
+enum class Mode : uint8_t { kUnknown, kKernel, kUser, kHypervisor, kGuest };
+
+Mode ModeOfRecord(uint16_t misc);
+
+// Among the addresses of a chain are markers, which set the mode of what follows.
+inline bool IsMarker(uint64_t entry) { return entry >= static_cast<uint64_t>(PERF_CONTEXT_MAX); }
+Mode ModeAfter(uint64_t marker, Mode before);
+
+using ChainId = Id<struct ChainTag>;
+
+// The distinct lists of callers, leaf first. They start in the mode of their sample, with a return address.
+// The first address after a marker is where that mode was interrupted, and so is no return address.
+// The sampled address itself is left out, as it is what varies most.
+class CallChains {
+ public:
+  // `entries` is an array of u64 in this machine's order, at any alignment.
+  ChainId Intern(std::string_view entries);
+  ChainId Intern(std::span<const uint64_t> entries) {
+    return Intern({reinterpret_cast<const char*>(entries.data()), entries.size_bytes()});
+  }
+
+  size_t size() const { return chains_.size(); }
+  std::span<const uint64_t> operator[](ChainId id) const {
+    return id ? chains_[id.index] : std::span<const uint64_t>();
+  }
+
+ private:
+  Arena storage_;
+  std::vector<std::span<const uint64_t>> chains_;
+  absl::flat_hash_map<std::string_view, ChainId> ids_;
+};
+
+}  // namespace assay::perf

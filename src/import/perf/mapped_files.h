@@ -1,0 +1,90 @@
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <vector>
+
+#include "model/ids.h"
+
+namespace assay::perf {
+
+using FileId = Id<struct FileTag>;
+
+// A stretch of code in an address space. An address plus `shift` is its place in the file: the offset for a file on
+// disk, and the address itself for anything else.
+struct Map {
+  uint64_t start = 0;
+  uint64_t end = 0;
+  uint64_t shift = 0;
+  FileId file;
+};
+
+// Something that holds code, as the recording describes it.
+struct MappedFile {
+  enum class Kind : uint8_t {
+    kOnDisk,
+    kVdso,
+    kAnonymous,  // Written at run time. One for each process.
+    kKernel,
+    kModule,
+    kOneFunction,  // Code that the kernel made and named, such as a BPF program. The path is its name.
+    kNameless,     // Nothing could hold its symbols.
+  };
+
+  // What a frame is called if it has no symbol: "[libc.so.6]".
+  std::string Placeholder() const;
+  // As kallsyms spells it.
+  std::string ModuleName() const;
+
+  Kind kind;
+  std::string path;
+  std::string build_id;  // In hexadecimal, if the mapping itself has one.
+  uint64_t inode = 0;
+  int32_t pid = 0;
+  Map first_map;
+  // For the kernel: where a symbol was, by which its others can be found.
+  std::string anchor;
+  uint64_t anchor_address = 0;
+};
+
+// The distinct files of a recording.
+class MappedFiles {
+ public:
+  static constexpr FileId kKernel = {0};
+  static constexpr FileId kUnknown = {1};
+  static constexpr FileId kHypervisor = {2};
+  static constexpr FileId kGuest = {3};
+
+  MappedFiles();
+
+  struct Mmap {
+    uint64_t start;
+    uint64_t size;
+    uint64_t offset;
+    std::string_view path;
+    std::string_view build_id;
+    uint64_t inode = 0;
+    int32_t pid = 0;
+  };
+  Map AddUserMap(const Mmap& mmap);
+  Map AddKernelMap(const Mmap& mmap);
+  Map AddKernelFunction(const Mmap& mmap);
+
+  size_t size() const { return files_.size(); }
+  const MappedFile& operator[](FileId id) const { return files_[id.index]; }
+
+ private:
+  Map Add(MappedFile::Kind kind, const Mmap& mmap, uint64_t shift, uint64_t identity);
+
+  std::vector<MappedFile> files_;
+  absl::flat_hash_map<std::tuple<MappedFile::Kind, std::string, std::string, uint64_t>, FileId> ids_;
+};
+
+// An end that would wrap stops at the last address.
+inline uint64_t EndOfRange(uint64_t start, uint64_t size) { return start + size < start ? UINT64_MAX : start + size; }
+
+}  // namespace assay::perf

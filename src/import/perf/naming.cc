@@ -1,0 +1,209 @@
+#include "import/perf/naming.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <span>
+#include <string>
+#include <utility>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "import/symbols/inlines.h"
+
+namespace assay::perf {
+namespace {
+
+using symbols::Inlines;
+
+struct NamedLocation {
+  StringId function;
+  uint32_t innermost = Inlines::kNone;
+  RowRange frames;  // Outermost first.
+};
+
+struct NamedFile {
+  FileId id;
+  std::vector<LocationId> locations;  // In order of place.
+  Inlines inlines;
+  uint64_t own_samples = 0;      // Those that ran in code of this file that has no name.
+  uint64_t touched_samples = 0;  // Those, and the ones with such a caller.
+  uint64_t samples = 0;          // All that ran in it.
+};
+
+class Namer {
+ public:
+  Namer(const AddressStacks& stacks, Binaries& binaries, TraceBuilder& builder)
+      : stacks_(stacks), binaries_(binaries), builder_(builder), named_(stacks.locations().size()) {
+    std::vector<uint32_t> row_by_file(binaries.files().size(), UINT32_MAX);
+    for (size_t index = 0; index < named_.size(); ++index) {
+      const FileId file = stacks.locations()[index].file;
+      if (row_by_file[file.index] == UINT32_MAX) {
+        row_by_file[file.index] = static_cast<uint32_t>(files_.size());
+        files_.push_back({file});
+      }
+      file_rows_.push_back(row_by_file[file.index]);
+      files_[file_rows_.back()].locations.push_back(LocationId::At(index));
+    }
+  }
+
+  std::vector<CallsiteId> Run(bool inlined_frames, const Workers& workers) && {
+    workers.ForEach(files_.size(), [&](size_t row, size_t /*worker*/) { NameFile(files_[row], inlined_frames); });
+    CountCosts();
+    for (const NamedFile& file : files_) AddFrames(file);
+    ReportProblems();
+
+    std::vector<CallsiteId> callsites;
+    callsites.reserve(stacks_.nodes().size());
+    for (const AddressStacks::Node& node : stacks_.nodes()) {
+      CallsiteId callsite = node.parent ? callsites[node.parent.index] : CallsiteId{};
+      const RowRange frames = named_[node.location.index].frames;
+      for (size_t row = frames.first; row < frames.last; ++row)
+        callsite = builder_.stacks().InternCallsite(callsite, frames_[row]);
+      callsites.push_back(callsite);
+    }
+    return callsites;
+  }
+
+ private:
+  const Location& At(LocationId id) const { return stacks_.locations()[id.index]; }
+  StringId Intern(std::string_view text) { return builder_.trace().dictionary.Intern(RepairUtf8(text)); }
+
+  void NameFile(NamedFile& file, bool inlined_frames) {
+    std::sort(file.locations.begin(), file.locations.end(),
+              [&](LocationId a, LocationId b) { return std::pair(At(a).place, a) < std::pair(At(b).place, b); });
+    const Binary& binary = binaries_[file.id];
+    symbols::Symbol symbol = {0, 0, {}};
+    StringId name;
+    for (const LocationId id : file.locations) {
+      if (At(id).place >= symbol.end) {
+        symbol = binary.Find(At(id).place);
+        name = symbol.name.empty() ? StringId{} : Intern(symbols::Demangle(symbol.name));
+      }
+      named_[id.index].function = name;
+    }
+    if (inlined_frames && binary.elf) FindInlines(*binary.elf, file);
+    binaries_.Close(file.id);
+  }
+
+  void FindInlines(symbols::ElfFile& elf, NamedFile& file) {
+    std::vector<std::pair<uint64_t, LocationId>> wanted;
+    for (const LocationId id : file.locations) {
+      if (named_[id.index].function && !At(id).is_whole_function)
+        wanted.emplace_back(elf.AddressOf(At(id).place).value_or(0), id);
+    }
+    if (wanted.empty()) return;
+    std::sort(wanted.begin(), wanted.end());
+    std::vector<uint64_t> addresses;
+    addresses.reserve(wanted.size());
+    for (const auto& [address, id] : wanted) addresses.push_back(address);
+    file.inlines = symbols::FindInlines(elf, addresses);
+    for (size_t index = 0; index < wanted.size(); ++index)
+      named_[wanted[index].second.index].innermost = file.inlines.innermost[index];
+  }
+
+  // A sample counts once for a file, at the outermost of its frames there that has no name.
+  void CountCosts() {
+    const std::vector<AddressStacks::Node>& nodes = stacks_.nodes();
+    std::vector<uint32_t> below(nodes.size());
+    for (size_t index = nodes.size(); index-- > 0;) {
+      below[index] += nodes[index].samples;
+      if (nodes[index].parent) below[nodes[index].parent.index] += below[index];
+    }
+    // For each node, the nearest one at or above it that is the outermost nameless one of its file.
+    std::vector<AddressNodeId> marked(nodes.size());
+    const auto marked_above = [&](size_t index) {
+      return nodes[index].parent ? marked[nodes[index].parent.index] : AddressNodeId{};
+    };
+    for (size_t index = 0; index < nodes.size(); ++index) {
+      const LocationId location = nodes[index].location;
+      NamedFile& file = files_[file_rows_[location.index]];
+      file.samples += nodes[index].samples;
+      marked[index] = marked_above(index);
+      if (named_[location.index].function) continue;
+      file.own_samples += nodes[index].samples;
+      AddressNodeId same = marked[index];
+      while (same && At(nodes[same.index].location).file != file.id) same = marked_above(same.index);
+      if (same) continue;
+      file.touched_samples += below[index];
+      marked[index] = AddressNodeId::At(index);
+    }
+  }
+
+  std::optional<Binary::Problem> ProblemOf(const NamedFile& file) {
+    if (const Binary& binary = binaries_[file.id]; binary.problem) return binary.problem;
+    if (file.id == MappedFiles::kUnknown && file.own_samples > 0)
+      return Binary::Problem{Code::kMissingBinary, "stands for addresses that no map covers"};
+    if (file.touched_samples == 0 || binaries_.files()[file.id].kind == MappedFile::Kind::kNameless)
+      return std::nullopt;
+    return Binary::Problem{Code::kMissingBinary, "lacks symbols for some of its code, as when it is stripped"};
+  }
+
+  void AddFrames(const NamedFile& file) {
+    const MappedFile& mapped = binaries_.files()[file.id];
+    StackBuilder& stacks = builder_.stacks();
+    const MappingId mapping =
+        file.id == MappedFiles::kUnknown ? MappingId{} : stacks.InternMapping(Intern(mapped.path));
+    if (mapping) {
+      Mapping& row = builder_.trace().mappings[mapping.index];
+      if (const std::string& id = binaries_[file.id].build_id; !id.empty()) row.build_id = Intern(id);
+      if (const std::optional<Binary::Problem> problem = ProblemOf(file)) row.problem = Intern(problem->text);
+    }
+    std::vector<FrameId> inlined;
+    for (const Inlines::Call& call : file.inlines.calls) {
+      inlined.push_back(stacks.InternFrame(
+          {.name = Intern(call.name.empty() ? "[inlined]" : call.name), .mapping = mapping, .is_inlined = true}));
+    }
+    const StringId placeholder = Intern(mapped.Placeholder());
+    for (const LocationId id : file.locations) {
+      NamedLocation& named = named_[id.index];
+      const size_t first = frames_.size();
+      for (uint32_t call = named.innermost; call != Inlines::kNone; call = file.inlines.calls[call].caller)
+        frames_.push_back(inlined[call]);
+      frames_.push_back(stacks.InternFrame(
+          {.name = named.function ? named.function : placeholder, .mapping = mapping, .is_unnamed = !named.function}));
+      std::reverse(frames_.begin() + static_cast<ptrdiff_t>(first), frames_.end());
+      named.frames = {first, frames_.size()};
+    }
+  }
+
+  static std::string DescribeCost(const NamedFile& file, Code code) {
+    if (code == Code::kUnverifiedBinary) return "the names of " + Counted(file.samples, "sample") + " rest on it";
+    const uint64_t callers = file.touched_samples - file.own_samples;
+    return fmt::format("it costs {} their function{}", Counted(file.own_samples, "sample"),
+                       callers > 0 ? fmt::format(", and {} more a caller", FormatCount(callers)) : "");
+  }
+
+  // The costliest first, as only the first few are shown.
+  void ReportProblems() {
+    std::stable_sort(files_.begin(), files_.end(), [](const NamedFile& a, const NamedFile& b) {
+      return std::tuple(a.own_samples, a.touched_samples, a.samples) >
+             std::tuple(b.own_samples, b.touched_samples, b.samples);
+    });
+    for (const NamedFile& file : files_) {
+      const std::optional<Binary::Problem> problem = ProblemOf(file);
+      if (!problem) continue;
+      builder_.trace().ledger.findings.Add(problem->code, {}, [&] {
+        return RepairUtf8(fmt::format("{} {}; {}", binaries_.files()[file.id].path, problem->text,
+                                      DescribeCost(file, problem->code)));
+      });
+    }
+  }
+
+  const AddressStacks& stacks_;
+  Binaries& binaries_;
+  TraceBuilder& builder_;
+  std::vector<NamedLocation> named_;
+  std::vector<uint32_t> file_rows_;  // By location.
+  std::vector<NamedFile> files_;
+  std::vector<FrameId> frames_;
+};
+
+}  // namespace
+
+std::vector<CallsiteId> NameStacks(const AddressStacks& stacks, Binaries& binaries, bool inlined_frames,
+                                   const Workers& workers, TraceBuilder& builder) {
+  return Namer(stacks, binaries, builder).Run(inlined_frames, workers);
+}
+
+}  // namespace assay::perf

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <vector>
+
+#include "base/workers.h"
+#include "import/perf/address_stacks.h"
+#include "import/perf/binaries.h"
+#include "model/builders/trace_builder.h"
+
+namespace assay::perf {
+
+// Names every location, each file on a thread of its own, and gives the callsite for each node of `stacks`.
+// Files that leave code without names become findings that say how many samples they cost.
+std::vector<CallsiteId> NameStacks(const AddressStacks& stacks, Binaries& binaries, bool inlined_frames,
+                                   const Workers& workers, TraceBuilder& builder);
+
+}  // namespace assay::perf

@@ -1,0 +1,135 @@
+#include "import/perf/user_binaries.h"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include <array>
+#include <utility>
+#include <vector>
+
+#include "assay/error.h"
+#include "base/input.h"
+#include "import/symbols/symbol_lists.h"
+
+namespace assay::perf {
+namespace {
+
+using symbols::ElfFile;
+
+std::unique_ptr<ElfFile> OpenElf(const std::string& path, const std::string& recorded_path,
+                                 const BinarySearch& search) {
+  return ElfFile::Open(path, [&search, recorded_path](std::string_view build_id, std::string_view link) {
+    const std::string debug_root = search.symfs + "/usr/lib/debug";
+    const std::string folder = recorded_path.substr(0, recorded_path.rfind('/') + 1);
+    std::vector<std::string> paths;
+    if (!build_id.empty()) paths.push_back(fmt::format("{}/.build-id/{}.debug", debug_root, BuildIdPath(build_id)));
+    if (const std::string cached = search.CacheFolder(build_id); !cached.empty()) paths.push_back(cached + "/debug");
+    for (const std::string& place : {search.symfs + folder, search.symfs + folder + ".debug/", debug_root + folder}) {
+      if (!link.empty()) paths.push_back(fmt::format("{}{}", place, link));
+    }
+    if (link.starts_with('/')) paths.push_back(fmt::format("{}{}", search.symfs, link));
+    for (const std::string& stem : {debug_root + recorded_path, search.symfs + recorded_path}) {
+      if (!build_id.empty()) paths.insert(paths.end(), {stem + ".debug", stem});
+    }
+    return paths;
+  });
+}
+
+// Why a file that no build id vouches for is not the one that was mapped. Empty if nothing speaks against it.
+std::string DoubtAbout(const ElfFile& elf, const MappedFile& file, const BinarySearch& search) {
+  if (!elf.HasCodeIn(file.first_map.start + file.first_map.shift, file.first_map.end - file.first_map.start))
+    return "has no code where the recording mapped it";
+  if (!search.symfs.empty()) return "";
+  struct stat status {};
+  std::error_code error;
+  const bool is_same_file = file.inode != 0 ? stat(elf.path().c_str(), &status) == 0 && status.st_ino == file.inode &&
+                                                  (search.is_same_host || search.features.host.empty())
+                                            : search.is_same_host;
+  if (!is_same_file)
+    return "has no build id in the recording, and is not the file that was mapped (--symfs / uses it anyway)";
+  if (std::filesystem::last_write_time(elf.path(), error) > search.recording_time)
+    return "has changed since the recording (--symfs / uses it anyway)";
+  return "";
+}
+
+bool FindInCache(const MappedFile& file, const BinarySearch& search, Binary& binary) {
+  constexpr size_t kPaddedId = 40;
+  // Older recordings pad an id of 8 or 16 bytes, and newer caches do not.
+  for (const size_t digits : {kPaddedId, size_t{32}, size_t{16}}) {
+    const std::string_view id = std::string_view(binary.build_id).substr(0, digits);
+    const std::string folder = IsSameBuild(binary.build_id, id) ? search.CacheFolder(id) : "";
+    if (folder.empty()) continue;
+    for (const std::string& path : {folder + (file.kind == MappedFile::Kind::kVdso ? "/vdso" : "/elf"), folder}) {
+      binary.elf = OpenElf(path, file.path, search);
+      if (binary.elf && IsSameBuild(binary.build_id, binary.elf->build_id())) return true;
+    }
+  }
+  binary.elf.reset();
+  return false;
+}
+
+}  // namespace
+
+void FindElf(const MappedFile& file, const BinarySearch& search, Binary& binary) {
+  constexpr std::string_view kDeleted = " (deleted)";
+  const std::string path =
+      file.path.substr(0, file.path.size() - (file.path.ends_with(kDeleted) ? kDeleted.size() : 0));
+  const std::string local_path = search.symfs + (path.starts_with('/') ? "" : "/") + path;
+  std::unique_ptr<ElfFile> elf = OpenElf(local_path, path, search);
+
+  std::string doubt;
+  if (elf && binary.build_id.empty()) {
+    doubt = DoubtAbout(*elf, file, search);
+  } else if (elf && !IsSameBuild(binary.build_id, elf->build_id())) {
+    doubt = fmt::format("was recorded with build id {}, but has {}", binary.build_id,
+                        elf->build_id().empty() ? "none" : elf->build_id());
+  }
+  if (elf && doubt.empty()) {
+    binary.elf = std::move(elf);
+    if (binary.build_id.empty() && !search.symfs.empty())
+      binary.problem = {Code::kUnverifiedBinary, "has no build id in the recording"};
+  } else if (FindInCache(file, search, binary)) {
+    return;
+  } else if (elf) {
+    binary.problem = {Code::kMismatchedBinary, doubt};
+  } else if (std::error_code error; std::filesystem::exists(local_path, error)) {
+    binary.problem = {Code::kMissingBinary, "cannot be read as an ELF program"};
+  } else {
+    binary.problem = {Code::kMissingBinary,
+                      search.symfs.empty() ? "is not on this machine" : "is not under " + search.symfs};
+  }
+}
+
+void FindPerfMap(const MappedFile& file, const BinarySearch& search, Binary& binary) {
+  struct PerfMap {
+    std::string text;
+    symbols::SymbolTable symbols;
+  };
+  const std::string name = fmt::format("perf-{}.map", file.pid);
+  // On another machine, /tmp holds the maps of other processes.
+  const bool is_local = search.is_same_host || search.features.host.empty();
+  const std::array<std::string, 3> paths = {search.symfs.empty() ? "" : search.symfs + "/tmp/" + name,
+                                            search.recording_folder.empty() ? "" : search.recording_folder / name,
+                                            is_local ? "/tmp/" + name : ""};
+  binary.problem = {Code::kMissingBinary, fmt::format("holds generated code, and there is no /tmp/{}", name)};
+  for (const std::string& path : paths) {
+    if (std::error_code error; !std::filesystem::is_regular_file(path, error)) continue;
+    const auto map = std::make_shared<PerfMap>();
+    try {
+      map->text = ReadText(path, kLargestSymbolList, "symbols");
+    } catch (const Error& error) {
+      binary.problem = {Code::kMissingBinary, fmt::format("holds generated code, but {}", error.what())};
+      continue;
+    }
+    symbols::BadLines bad;
+    map->symbols = symbols::ParsePerfMap(map->text, bad);
+    binary.list = {map, &map->symbols};
+    binary.problem.reset();
+    if (bad.count > 0)
+      binary.problem = {Code::kBadSymbols,
+                        fmt::format("is named by {}, which has {}", path, bad.Describe("START SIZE NAME"))};
+    return;
+  }
+}
+
+}  // namespace assay::perf

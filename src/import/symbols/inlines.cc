@@ -1,0 +1,112 @@
+#include "import/symbols/inlines.h"
+
+#include <dwarf.h>
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+namespace assay::symbols {
+namespace {
+
+std::string FunctionName(Dwarf_Die& die) {
+  for (const int kind : {DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name}) {
+    Dwarf_Attribute attribute;
+    if (const char* const name = dwarf_formstring(dwarf_attr_integrate(&die, kind, &attribute))) return Demangle(name);
+  }
+  return "";
+}
+
+class InlineFinder {
+ public:
+  InlineFinder(std::span<const uint64_t> addresses, Inlines& found) : addresses_(addresses), found_(found) {}
+
+  void Search(Dwfl_Module* module) {
+    Dwarf* const dwarf = dwfl_module_getdwarf(module, &bias_);
+    if (dwarf == nullptr) return;
+    Dwarf_CU* unit = nullptr;
+    Dwarf_Die root;
+    Dwarf_Die split;
+    uint8_t kind = 0;
+    // Clang writes no index of addresses, so each unit is asked.
+    while (dwarf_get_units(dwarf, unit, &unit, nullptr, &kind, &root, nullptr) == 0) {
+      if ((kind != DW_UT_compile && kind != DW_UT_skeleton) || !ForEachAddressIn(root, [](size_t) {})) continue;
+      const bool is_split = kind == DW_UT_skeleton &&
+                            dwarf_cu_info(unit, nullptr, nullptr, nullptr, &split, nullptr, nullptr, nullptr) == 0 &&
+                            split.addr != nullptr;
+      SearchUnit(is_split ? split : root);
+    }
+  }
+
+ private:
+  struct Pending {
+    Dwarf_Die die;
+    uint32_t caller;
+  };
+
+  // Returns whether there was any.
+  template <class Visitor>
+  bool ForEachAddressIn(Dwarf_Die& die, const Visitor& visit) const {
+    bool has_any = false;
+    Dwarf_Addr base = 0;
+    Dwarf_Addr start = 0;
+    Dwarf_Addr end = 0;
+    for (ptrdiff_t next = 0; (next = dwarf_ranges(&die, next, &base, &start, &end)) > 0;) {
+      if (start <= 1) continue;  // Where linkers leave the code that they threw away.
+      for (auto at = std::lower_bound(addresses_.begin(), addresses_.end(), start + bias_);
+           at != addresses_.end() && *at < end + bias_; ++at) {
+        visit(static_cast<size_t>(at - addresses_.begin()));
+        has_any = true;
+      }
+    }
+    return has_any;
+  }
+
+  // Gives the caller for the entry's children, or nothing if they cannot matter.
+  std::optional<uint32_t> Enter(Dwarf_Die& die, uint32_t caller) {
+    switch (dwarf_tag(&die)) {
+      case DW_TAG_namespace:
+      case DW_TAG_module:
+      case DW_TAG_lexical_block: return caller;
+      case DW_TAG_subprogram:
+        // Code that several units share is described by each, so an earlier answer is forgotten.
+        if (!ForEachAddressIn(die, [&](size_t index) { found_.innermost[index] = Inlines::kNone; })) break;
+        return Inlines::kNone;
+      case DW_TAG_inlined_subroutine: {
+        const auto call = static_cast<uint32_t>(found_.calls.size());
+        if (!ForEachAddressIn(die, [&](size_t index) { found_.innermost[index] = call; })) break;
+        found_.calls.push_back({FunctionName(die), caller});
+        return call;
+      }
+      default: break;
+    }
+    return std::nullopt;
+  }
+
+  void SearchUnit(Dwarf_Die& root) {
+    std::vector<Pending> pending;
+    Dwarf_Die other;
+    if (dwarf_child(&root, &other) == 0) pending.push_back({other, Inlines::kNone});
+    while (!pending.empty()) {
+      auto [die, caller] = pending.back();
+      pending.pop_back();
+      if (dwarf_siblingof(&die, &other) == 0) pending.push_back({other, caller});
+      const std::optional<uint32_t> inner = Enter(die, caller);
+      if (inner && dwarf_child(&die, &other) == 0) pending.push_back({other, *inner});
+    }
+  }
+
+  std::span<const uint64_t> addresses_;
+  Inlines& found_;
+  Dwarf_Addr bias_ = 0;
+};
+
+}  // namespace
+
+Inlines FindInlines(ElfFile& file, std::span<const uint64_t> addresses) {
+  Inlines found = {.innermost = std::vector<uint32_t>(addresses.size(), Inlines::kNone)};
+  file.WithModule([&](Dwfl_Module* module) { InlineFinder(addresses, found).Search(module); });
+  return found;
+}
+
+}  // namespace assay::symbols

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "import/symbols/symbol_table.h"
+
+// Symbols as lines of text. The text must outlive what is made from it.
+namespace assay::symbols {
+
+struct BadLines {
+  // "2 lines unlike 'START SIZE NAME', from line 7"
+  std::string Describe(std::string_view form) const;
+
+  uint64_t count = 0;
+  uint64_t first = 0;  // From 1.
+};
+
+// A copy of /proc/kallsyms, or a System.map: "ffffffff81000000 T _text", and "[module]" after a module's symbols.
+// They have no sizes, so each runs to the next.
+class Kallsyms {
+ public:
+  explicit Kallsyms(std::string_view text);
+
+  // A symbol that is lost would lend its code to the one before, so a list with bad lines should not be used.
+  BadLines bad_lines() const { return bad_lines_; }
+  // Whether it has any address but 0, which is what the kernel shows to those who may not see them.
+  bool has_addresses() const { return !core_.empty(); }
+
+  const SymbolTable& core() const { return core_; }
+  // The address of "_text" or "_stext", by which a recording says where the kernel was loaded.
+  std::optional<uint64_t> Anchor(std::string_view name) const;
+
+  struct Module {
+    uint64_t first_address;
+    SymbolTable symbols;
+  };
+  const Module* FindModule(std::string_view name) const;
+
+ private:
+  BadLines bad_lines_;
+  SymbolTable core_;
+  std::map<std::string_view, uint64_t> anchors_;
+  std::map<std::string_view, Module> modules_;
+};
+
+// What a JIT compiler writes to perf-PID.map: "7f01a000 2c name". A later line wins over an earlier one.
+SymbolTable ParsePerfMap(std::string_view text, BadLines& bad_lines);
+
+}  // namespace assay::symbols

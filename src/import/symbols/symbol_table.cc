@@ -1,0 +1,49 @@
+#include "import/symbols/symbol_table.h"
+
+#define HAVE_DECL_BASENAME 1  // Or libiberty declares it again, differently.
+#include <libiberty/demangle.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <memory>
+#include <queue>
+
+#include "base/run_sort.h"
+
+namespace assay::symbols {
+
+SymbolTable::SymbolTable(std::vector<Symbol> symbols) {
+  RunSort<Symbol>(symbols, [](const Symbol& a, const Symbol& b) { return a.start < b.start; });
+  const auto loses_to = [](const Symbol* a, const Symbol* b) { return a->rank != b->rank ? a->rank < b->rank : a > b; };
+  std::priority_queue<const Symbol*, std::vector<const Symbol*>, decltype(loses_to)> covering(loses_to);
+  pieces_.reserve(symbols.size());
+  for (size_t index = 0; index < symbols.size(); ++index) {
+    covering.push(&symbols[index]);
+    const uint64_t next = index + 1 < symbols.size() ? symbols[index + 1].start : UINT64_MAX;
+    for (uint64_t at = symbols[index].start; at < next && !covering.empty();) {
+      const Symbol& best = *covering.top();
+      if (best.end > at) {
+        pieces_.push_back({at, std::min(best.end, next), best.name});
+        at = pieces_.back().end;
+      }
+      if (best.end <= at) covering.pop();
+    }
+  }
+}
+
+Symbol SymbolTable::Find(uint64_t address) const {
+  const auto piece =
+      std::partition_point(pieces_.begin(), pieces_.end(), [&](const Symbol& each) { return each.end <= address; });
+  if (piece != pieces_.end() && piece->start <= address) return *piece;
+  return {piece == pieces_.begin() ? 0 : piece[-1].end, piece == pieces_.end() ? UINT64_MAX : piece->start, {}};
+}
+
+std::string Demangle(std::string_view name) {
+  std::string mangled(name);
+  const int style = name.starts_with("_D") ? DMGL_DLANG : DMGL_AUTO;
+  const std::unique_ptr<char, decltype(&std::free)> plain(
+      name.starts_with('_') ? cplus_demangle(mangled.c_str(), style) : nullptr, &std::free);
+  return plain ? std::string(plain.get()) : mangled;
+}
+
+}  // namespace assay::symbols
