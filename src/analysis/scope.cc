@@ -30,7 +30,7 @@ Sampling MeasureSampling(const Selection& selection) {
   const Trace& trace = selection.trace();
   Sampling sampling;
   std::vector<int64_t> latest(trace.threads.size(), kUnknownTime);
-  std::vector<int64_t> gaps;
+  LargeVector<int64_t> gaps;
   gaps.reserve(trace.samples.size());
   for (const Sample& sample : trace.samples) {
     if (!selection.Includes(sample)) continue;

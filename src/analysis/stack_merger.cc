@@ -7,6 +7,8 @@
 #include <string>
 #include <utility>
 
+#include "base/child_index.h"
+
 namespace assay {
 namespace {
 
@@ -35,8 +37,8 @@ class Merger {
 
   NodeId Child(NodeId parent, StringId name) {
     if (trace_.dictionary[name].empty()) name = {};
-    NodeId& child = children_[uint64_t{parent} << 32 | name.index];
-    if (child == 0) child = AddNode(parent, name ? trace_.dictionary[name] : "(unnamed)");
+    NodeId& child = children_.At(parent, name.index);
+    if (child == ChildIndex::kAbsent) child = AddNode(parent, name ? trace_.dictionary[name] : "(unnamed)");
     return child;
   }
 
@@ -77,6 +79,8 @@ class Merger {
   void MergeSamples() {
     tree_.event = options_.weight == Weight::kCount ? "samples" : trace_.dictionary[selection_.event()];
     if (tree_.event.empty()) tree_.event = "samples";
+    if (!options_.by_thread) node_by_callsite_.assign(trace_.callsites.size(), ChildIndex::kAbsent);
+    tree_.nodes.reserve(trace_.callsites.size() + 2);
     for (const Sample& sample : trace_.samples) {
       if (!selection_.Includes(sample)) continue;
       const std::optional<NodeId> leaf = NodeOf(sample);
@@ -91,6 +95,11 @@ class Merger {
     }
   }
 
+  NodeId& KnownNode(ThreadId thread, CallsiteId callsite) {
+    return options_.by_thread ? node_by_stack_.try_emplace({thread, callsite}, ChildIndex::kAbsent).first->second
+                              : node_by_callsite_[callsite.index];
+  }
+
   // Nothing if no frame of the sample matches.
   std::optional<NodeId> NodeOf(const Sample& sample) {
     const ThreadId thread = options_.by_thread ? sample.thread : ThreadId{};
@@ -99,8 +108,8 @@ class Merger {
 
     NodeId node = 0;  // 0 while no frame has matched.
     for (CallsiteId at = sample.callsite; at; at = trace_.callsites[at.index].parent) {
-      if (const auto known = node_by_stack_.find({thread, at}); known != node_by_stack_.end()) {
-        node = known->second;
+      if (const NodeId known = KnownNode(thread, at); known != ChildIndex::kAbsent) {
+        node = known;
         break;
       }
       unknown_.push_back(at);
@@ -110,7 +119,7 @@ class Merger {
       const bool is_shown = options_.inlined_frames || !frame.is_inlined;
       if (is_shown && (node != 0 || selection_.Matches(frame.name)))
         node = Child(node != 0 ? node : base(), frame.name);
-      node_by_stack_[{thread, unknown_.back()}] = node;
+      KnownNode(thread, unknown_.back()) = node;
     }
     return node != 0 ? std::optional(node) : std::nullopt;
   }
@@ -119,9 +128,10 @@ class Merger {
   const Trace& trace_;
   MergeOptions options_;
   CallTree tree_;
-  absl::flat_hash_map<uint64_t, NodeId> children_;
+  ChildIndex children_;
   absl::flat_hash_map<std::pair<ProcessId, ThreadId>, NodeId> bases_;
   absl::flat_hash_map<std::pair<ThreadId, CallsiteId>, NodeId> node_by_stack_;
+  std::vector<NodeId> node_by_callsite_;
   std::vector<CallsiteId> unknown_;
 };
 

@@ -126,6 +126,7 @@ LoadProgress Input::progress() const { return {IsRandomAccess() ? position_ : fi
 std::string ReadText(const std::string& path, size_t most_bytes, std::string_view what) {
   Input input(path);
   std::string text;
+  text.reserve(std::min<uint64_t>(input.progress().file_bytes.value_or(0), most_bytes));
   for (Chunk chunk; input.Claim(LoadOptions().chunk_bytes, chunk); text += chunk.text.view()) {
     if (text.size() >= most_bytes)
       throw Error(fmt::format("{} is over {} MiB, the limit for {}", input.name(), most_bytes >> 20, what));

@@ -36,21 +36,21 @@ void* MapHugePages(size_t bytes) {
 
 }  // namespace
 
-Block::Block(size_t bytes) : size_(bytes) {
+void* AllocateBlock(size_t bytes) {
+  return bytes >= kHugePage ? MapHugePages(RoundUp(bytes, kHugePage)) : ::operator new(bytes, AlignmentFor(bytes));
+}
+
+void FreeBlock(void* data, size_t bytes) {
   if (bytes >= kHugePage) {
-    data_ = MapHugePages(RoundUp(bytes, kHugePage));
-  } else if (bytes > 0) {
-    data_ = ::operator new(bytes, AlignmentFor(bytes));
+    munmap(data, RoundUp(bytes, kHugePage));
+  } else {
+    ::operator delete(data, AlignmentFor(bytes));
   }
 }
 
-Block::~Block() {
-  if (size_ >= kHugePage) {
-    munmap(data_, RoundUp(size_, kHugePage));
-  } else {
-    ::operator delete(data_, AlignmentFor(size_));
-  }
-}
+Block::Block(size_t bytes) : data_(bytes > 0 ? AllocateBlock(bytes) : nullptr), size_(bytes) {}
+
+Block::~Block() { FreeBlock(data_, size_); }
 
 void* Arena::AllocateBytes(size_t bytes) {
   if (bytes == 0) return nullptr;

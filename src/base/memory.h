@@ -33,6 +33,26 @@ class Block {
   size_t size_ = 0;
 };
 
+void* AllocateBlock(size_t bytes);
+void FreeBlock(void* data, size_t bytes);
+
+template <class T>
+struct BlockAllocator {
+  using value_type = T;
+
+  BlockAllocator() = default;
+  template <class Other>
+  explicit BlockAllocator(const BlockAllocator<Other>& /*other*/) {}
+  bool operator==(const BlockAllocator&) const = default;
+
+  T* allocate(size_t count) { return static_cast<T*>(AllocateBlock(count * sizeof(T))); }
+  void deallocate(T* data, size_t count) { FreeBlock(data, count * sizeof(T)); }
+};
+
+// For millions of rows, which then lie in huge pages as a Block does.
+template <class T>
+using LargeVector = std::vector<T, BlockAllocator<T>>;
+
 // An array that is sized once and never zeroed, so that each page is first touched by the thread that fills it.
 template <class T>
 class Column {

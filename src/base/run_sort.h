@@ -6,6 +6,8 @@
 #include <span>
 #include <vector>
 
+#include "base/memory.h"
+
 namespace assay {
 namespace run_sort_detail {
 
@@ -26,7 +28,7 @@ T* TakeRun(T* first, T* last, Less less) {
 
 // Moves only the part where the two runs overlap.
 template <class T, class Less>
-void Merge(T* first, T* middle, T* last, std::vector<T>& spare, Less less) {
+void Merge(T* first, T* middle, T* last, LargeVector<T>& spare, Less less) {
   T* out = std::upper_bound(first, middle, *middle, less);
   spare.assign(out, middle);
   auto left = spare.begin();
@@ -44,7 +46,7 @@ void RunSort(std::span<T> items, Less less) {
   std::vector<T*> bounds = {items.data()};
   while (bounds.back() != last) bounds.push_back(run_sort_detail::TakeRun(bounds.back(), last, less));
 
-  std::vector<T> spare;
+  LargeVector<T> spare;
   const size_t runs = bounds.size() - 1;
   for (size_t width = 1; width < runs; width *= 2) {
     for (size_t run = 0; run + width < runs; run += 2 * width) {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "assay/report.h"
+#include "base/memory.h"
 
 namespace assay {
 
@@ -35,7 +36,7 @@ struct CallTree {
   // Marks the `limit` nodes with the largest totals. Their ancestors are among them.
   std::vector<bool> Heaviest(size_t limit) const;
 
-  std::vector<Node> nodes = {Node{}};
+  LargeVector<Node> nodes = {Node{}};
   std::string event;  // The kind of sample that the weights count. Empty if they are nanoseconds.
   std::deque<std::string> own_names;
 

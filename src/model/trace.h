@@ -202,8 +202,8 @@ struct Trace {
 
   std::vector<Mapping> mappings;
   std::vector<Frame> frames;
-  std::vector<Callsite> callsites;
-  std::vector<Sample> samples;  // In order of time.
+  LargeVector<Callsite> callsites;
+  LargeVector<Sample> samples;  // In order of time.
   std::vector<SampleEvent> sample_events;
 
   std::vector<SchedSlice> sched;  // In order of time, as are the states.

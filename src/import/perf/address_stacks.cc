@@ -9,31 +9,38 @@ constexpr int kLocationCacheBits = 13;
 
 }  // namespace
 
-AddressStacks::AddressStacks(const AddressSpaces& spaces, const CallChains& chains)
+AddressStacks::AddressStacks(const AddressSpaces& spaces, const CallChains& chains, size_t samples)
     : spaces_(spaces),
       chains_(chains),
-      chain_uses_(chains.size()),
+      first_uses_(chains.size()),
       user_cache_(size_t{1} << kLocationCacheBits),
-      kernel_cache_(size_t{1} << kLocationCacheBits) {}
+      kernel_cache_(size_t{1} << kLocationCacheBits) {
+  stacks_.reserve(samples);
+  callers_.reserve(chains.entries());
+}
 
-AddressNodeId AddressStacks::Add(const RawSample& sample, Spaces spaces) {
-  AddressNodeId node = sample.callers ? AddCallers(sample, spaces) : AddressNodeId{};
+void AddressStacks::Add(const RawSample& sample, Spaces spaces) {
+  Stack stack = {sample.callers ? FindCallers(sample, spaces) : CallersId{}};
   if (sample.is_whole_function) {
     Location function = Resolve(sample.mode, sample.ip, spaces);
     function.is_whole_function = true;
-    node = Child(node, Intern(function));
+    stack.leaf = Intern(function);
   } else if (sample.has_ip) {
-    node = Child(node, Locate(sample.mode, sample.ip, spaces));
+    stack.leaf = Locate(sample.mode, sample.ip, spaces);
   }
-  if (node) ++nodes_[node.index].samples;
-  return node;
+  stacks_.push_back(stack);
 }
 
-AddressNodeId AddressStacks::AddCallers(const RawSample& sample, Spaces spaces) {
-  ChainUse& use = chain_uses_[sample.callers.index];
-  if (use.is_valid && use.spaces == spaces && use.mode == sample.mode) return use.node;
+CallersId AddressStacks::FindCallers(const RawSample& sample, Spaces spaces) {
+  FirstUse& first = first_uses_[sample.callers.index];
+  if (!first.callers) first = {spaces, AddCallers(sample, spaces), sample.mode};
+  if (first.spaces == spaces && first.mode == sample.mode) return first.callers;
+  CallersId& other = other_uses_[{sample.callers, spaces.user, spaces.kernel, sample.mode}];
+  if (!other) other = AddCallers(sample, spaces);
+  return other;
+}
 
-  scratch_.clear();
+CallersId AddressStacks::AddCallers(const RawSample& sample, Spaces spaces) {
   Mode mode = sample.mode;
   bool is_return_address = true;
   for (const uint64_t entry : chains_[sample.callers]) {
@@ -41,23 +48,12 @@ AddressNodeId AddressStacks::AddCallers(const RawSample& sample, Spaces spaces) 
       mode = ModeAfter(entry, mode);
     } else if (entry != 0) {  // What the outermost frame has for a return address.
       // A call may be the last instruction of its function.
-      scratch_.push_back(Locate(mode, entry - (is_return_address ? 1 : 0), spaces));
+      callers_.push_back(Locate(mode, entry - (is_return_address ? 1 : 0), spaces));
     }
     is_return_address = !IsMarker(entry);
   }
-  AddressNodeId node;
-  for (size_t index = scratch_.size(); index-- > 0;) node = Child(node, scratch_[index]);
-  use = {spaces, node, sample.mode, true};
-  return node;
-}
-
-AddressNodeId AddressStacks::Child(AddressNodeId parent, LocationId location) {
-  AddressNodeId& child = children_[uint64_t{parent.index} << 32 | location.index];
-  if (!child) {
-    child = AddressNodeId::At(nodes_.size());
-    nodes_.push_back({parent, location});
-  }
-  return child;
+  caller_bounds_.push_back(callers_.size());
+  return CallersId::At(callers_count() - 1);
 }
 
 LocationId AddressStacks::Locate(Mode mode, uint64_t address, Spaces spaces) {

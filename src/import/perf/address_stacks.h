@@ -3,17 +3,18 @@
 #include <absl/container/flat_hash_map.h>
 
 #include <cstdint>
+#include <span>
 #include <tuple>
-#include <utility>
 #include <vector>
 
+#include "base/memory.h"
 #include "import/perf/address_spaces.h"
 #include "import/perf/recording.h"
 
 namespace assay::perf {
 
 using LocationId = Id<struct LocationTag>;
-using AddressNodeId = Id<struct AddressNodeTag>;
+using CallersId = Id<struct CallersTag>;
 
 // A place in a file of code, wherever a process had it mapped.
 struct Location {
@@ -22,14 +23,13 @@ struct Location {
   uint64_t place = 0;
 };
 
-// The stacks of all samples as one tree of locations, so that each location is named only once.
+// The stacks of all samples as lists of locations, so that each location is named only once.
 class AddressStacks {
  public:
-  // A parent precedes its children.
-  struct Node {
-    AddressNodeId parent;
-    LocationId location;
-    uint32_t samples = 0;  // Those that end here.
+  // Either part may be empty.
+  struct Stack {
+    CallersId callers;
+    LocationId leaf;
   };
   struct Spaces {
     SpaceId user;
@@ -37,21 +37,25 @@ class AddressStacks {
     bool operator==(const Spaces&) const = default;
   };
 
-  AddressStacks(const AddressSpaces& spaces, const CallChains& chains);
+  AddressStacks(const AddressSpaces& spaces, const CallChains& chains, size_t samples);
 
-  // Empty for a sample that has no address.
-  AddressNodeId Add(const RawSample& sample, Spaces spaces);
+  void Add(const RawSample& sample, Spaces spaces);
 
+  std::span<const Stack> stacks() const { return stacks_; }  // One for each sample.
   const std::vector<Location>& locations() const { return locations_; }
-  const std::vector<Node>& nodes() const { return nodes_; }
+  size_t callers_count() const { return caller_bounds_.size() - 1; }
+  // Innermost first.
+  std::span<const LocationId> Callers(CallersId id) const {
+    if (!id) return {};
+    return {callers_.data() + caller_bounds_[id.index], callers_.data() + caller_bounds_[id.index + 1]};
+  }
 
  private:
-  // The last use of a chain. Most are only ever seen in one address space.
-  struct ChainUse {
+  // Most chains are only ever seen in one address space.
+  struct FirstUse {
     Spaces spaces;
-    AddressNodeId node;
+    CallersId callers;
     Mode mode = Mode::kUnknown;
-    bool is_valid = false;
   };
   struct CachedLocation {
     uint64_t address = 0;
@@ -59,22 +63,24 @@ class AddressStacks {
     LocationId location;
   };
 
-  AddressNodeId AddCallers(const RawSample& sample, Spaces spaces);
-  AddressNodeId Child(AddressNodeId parent, LocationId location);
+  CallersId FindCallers(const RawSample& sample, Spaces spaces);
+  CallersId AddCallers(const RawSample& sample, Spaces spaces);
   LocationId Locate(Mode mode, uint64_t address, Spaces spaces);
   Location Resolve(Mode mode, uint64_t address, Spaces spaces) const;
   LocationId Intern(const Location& location);
 
   const AddressSpaces& spaces_;
   const CallChains& chains_;
-  std::vector<ChainUse> chain_uses_;
+  LargeVector<Stack> stacks_;
+  LargeVector<LocationId> callers_;
+  std::vector<size_t> caller_bounds_ = {0};
+  std::vector<Location> locations_;
+
+  std::vector<FirstUse> first_uses_;
+  absl::flat_hash_map<std::tuple<ChainId, SpaceId, SpaceId, Mode>, CallersId> other_uses_;
   std::vector<CachedLocation> user_cache_;
   std::vector<CachedLocation> kernel_cache_;
-  std::vector<LocationId> scratch_;
-  std::vector<Location> locations_;
-  std::vector<Node> nodes_;
   absl::flat_hash_map<std::tuple<FileId, bool, uint64_t>, LocationId> location_ids_;
-  absl::flat_hash_map<uint64_t, AddressNodeId> children_;
 };
 
 }  // namespace assay::perf

@@ -4,10 +4,10 @@
 
 namespace assay::perf {
 
-Binaries::Binaries(const MappedFiles& files, const BinarySearch& search)
+Binaries::Binaries(const MappedFiles& files, const BinarySearch& search, KallsymsFiles& kallsyms)
     : files_(files),
       search_(search),
-      kernel_(search, files[MappedFiles::kKernel], RecordedBuildId(files[MappedFiles::kKernel])),
+      kernel_(search, kallsyms, files[MappedFiles::kKernel], RecordedBuildId(files[MappedFiles::kKernel])),
       slots_(files.size()) {}
 
 const Binary& Binaries::operator[](FileId file) {

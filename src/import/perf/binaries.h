@@ -12,7 +12,7 @@ namespace assay::perf {
 // Finds each mapped file when it is first asked for. Thread-safe.
 class Binaries {
  public:
-  Binaries(const MappedFiles& files, const BinarySearch& search);
+  Binaries(const MappedFiles& files, const BinarySearch& search, KallsymsFiles& kallsyms);
 
   const MappedFiles& files() const { return files_; }
   const Binary& operator[](FileId file);

@@ -1,5 +1,7 @@
 #include "import/perf/call_chains.h"
 
+#include <xxhash.h>
+
 namespace assay::perf {
 
 Mode ModeOfRecord(uint16_t misc) {
@@ -27,12 +29,15 @@ Mode ModeAfter(uint64_t marker, Mode before) {
 
 ChainId CallChains::Intern(std::string_view entries) {
   if (entries.empty()) return {};
-  if (const auto known = ids_.find(entries); known != ids_.end()) return known->second;
-  const std::span<uint64_t> copy = storage_.Allocate<uint64_t>(entries.size() / sizeof(uint64_t));
-  auto* const bytes = reinterpret_cast<char*>(copy.data());
-  entries.copy(bytes, entries.size());
-  chains_.emplace_back(copy);
-  return ids_[{bytes, entries.size()}] = ChainId::At(chains_.size() - 1);
+  const XXH128_hash_t hash = XXH3_128bits(entries.data(), entries.size());
+  const auto [entry, added] = ids_.try_emplace({hash.low64, hash.high64}, ChainId::At(chains_.size()));
+  if (added) {
+    const std::span<uint64_t> copy = storage_.Allocate<uint64_t>(entries.size() / sizeof(uint64_t));
+    entries.copy(reinterpret_cast<char*>(copy.data()), entries.size());
+    chains_.emplace_back(copy);
+    entries_ += copy.size();
+  }
+  return entry->second;
 }
 
 }  // namespace assay::perf

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <span>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "base/memory.h"
@@ -35,6 +36,7 @@ class CallChains {
   }
 
   size_t size() const { return chains_.size(); }
+  size_t entries() const { return entries_; }
   std::span<const uint64_t> operator[](ChainId id) const {
     return id ? chains_[id.index] : std::span<const uint64_t>();
   }
@@ -42,7 +44,9 @@ class CallChains {
  private:
   Arena storage_;
   std::vector<std::span<const uint64_t>> chains_;
-  absl::flat_hash_map<std::string_view, ChainId> ids_;
+  size_t entries_ = 0;
+  // By 128 bits of hash, which spares each sample a cache miss to compare its chain. Two never agree by chance.
+  absl::flat_hash_map<std::pair<uint64_t, uint64_t>, ChainId> ids_;
 };
 
 }  // namespace assay::perf

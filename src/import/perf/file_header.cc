@@ -74,7 +74,7 @@ class HeaderReader {
     // The bits are set when recording starts, but their table is written when it ends.
     if (data.size > 0 && layout.records.size == data.size) ReadFeatures(bits, data.offset + data.size);
     if (IsFree(event_types)) Skip(event_types, "the obsolete table of event types");
-    AccountForTheRest();
+    AccountForTheRest(layout.records);
     return layout;
   }
 
@@ -174,23 +174,27 @@ class HeaderReader {
     }
   }
 
-  // Writers leave room between sections for alignment, and for features that they then fail to write.
-  void AccountForTheRest() {
-    constexpr uint64_t kMostPadding = uint64_t{64} << 10;
-    const bool is_explained = ledger_.findings.Count(Code::kTruncated) + ledger_.findings.Count(Code::kMalformed) > 0;
+  // Writers leave room for alignment and for features that they fail to write, and simpleperf leaves the end of an
+  // earlier draft. Such bytes matter only if they are what some damage cut off, or more of a recording.
+  void AccountForTheRest(const FileRange& records) {
+    constexpr uint64_t kEnoughToTell = 4096;
+    const bool is_damaged = ledger_.findings.Count(Code::kTruncated) + ledger_.findings.Count(Code::kMalformed) > 0;
     claimed_.try_emplace(file_.size(), file_.size());
     uint64_t position = 0;
     for (const auto& [start, end] : claimed_) {
       const Section gap = {position, start - position};
       position = end;
       if (gap.size == 0) continue;
-      if (gap.size <= kMostPadding && IsAllZero(file_.Read(gap.offset, gap.size))) {
-        ledger_.bytes.decoded += gap.size;
+      const std::string head = file_.Read(gap.offset, std::min(gap.size, kEnoughToTell));
+      const bool is_recording = ByteOrderOf(head).has_value();
+      if (is_recording || (gap.offset == records.offset + records.size && StartsRecords(head, order_))) {
+        Complain(Code::kMalformed, gap.offset,
+                 is_recording ? "another recording follows, and is not read" : "records go on past their stated end");
+      } else if (!is_damaged) {
+        ledger_.Skip("unused room between sections", {0, gap.size});
         continue;
       }
       ledger_.bytes.damaged += gap.size;
-      if (!is_explained)
-        Complain(Code::kMalformed, gap.offset, fmt::format("no section holds these {}", Counted(gap.size, "byte")));
     }
   }
 

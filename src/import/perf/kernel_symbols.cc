@@ -30,75 +30,85 @@ std::string RunningKernelBuildId() {
 
 }  // namespace
 
-KernelSymbols::KernelSymbols(const BinarySearch& search, const MappedFile& kernel, std::string_view build_id)
-    : kernel_(kernel) {
-  using enum Source::Trust;
-  if (!search.kallsyms.empty()) {
-    Source& named = sources_.emplace_back(Source{search.kallsyms, kSameBoot});
-    Read(named);
-    if (!named.fault.empty()) throw Error("--kallsyms: " + named.fault);
-    return;
-  }
-  if (!search.features.embedded_kallsyms.empty())
-    sources_.push_back({"", kSameBoot, std::make_shared<List>(search.features.embedded_kallsyms)});
-  const auto add = [&](const std::string& path, Source::Trust trust) {
-    if (std::error_code error; std::filesystem::is_regular_file(path, error)) sources_.push_back({path, trust});
+std::vector<KallsymsSource> FindKallsyms(const BinarySearch& search, std::string_view build_id) {
+  using enum KallsymsSource::Trust;
+  if (!search.kallsyms.empty()) return {{search.kallsyms, kSameBoot}};
+  std::vector<KallsymsSource> sources;
+  std::error_code error;
+  const auto add = [&](const std::string& path, KallsymsSource::Trust trust) {
+    if (std::filesystem::is_regular_file(path, error)) sources.push_back({path, trust});
   };
+  if (!search.features.embedded_kallsyms.empty()) sources.push_back({"", kSameBoot});
   if (!search.recording_folder.empty()) add(search.recording_folder / "kcore_dir/kallsyms", kSameBoot);
   if (const std::string cached = search.CacheFolder(build_id); !cached.empty()) add(cached + "/kallsyms", kSameBuild);
-  if (std::error_code error; !search.symfs.empty() && !std::filesystem::equivalent(search.symfs, "/", error)) {
+  if (!search.symfs.empty() && !std::filesystem::equivalent(search.symfs, "/", error)) {
     add(search.symfs + "/proc/kallsyms", kUnverified);
   } else if (!build_id.empty()) {
     if (IsSameBuild(build_id, RunningKernelBuildId())) add("/proc/kallsyms", kSameBuild);
   } else if (search.is_same_release && search.is_same_host) {
     add("/proc/kallsyms", kSameRelease);
   }
+  return sources;
 }
 
-void KernelSymbols::Read(Source& source) {
+std::shared_ptr<const KallsymsFiles::List> KallsymsFiles::Read(const std::string& path, std::string_view embedded) {
+  const std::scoped_lock lock(mutex_);
+  std::shared_ptr<List>& list = lists_[path];
+  if (list) return list;
+  list = std::make_shared<List>();
   try {
-    source.list = std::make_shared<List>(ReadText(source.path, kLargestSymbolList, "symbols"));
+    list->text = path.empty() ? std::string(embedded) : ReadText(path, kLargestSymbolList, "symbols");
   } catch (const Error& error) {
-    source.fault = error.what();
-    return;
+    list->fault = error.what();
+    return list;
   }
-  if (const symbols::BadLines bad = source.list->symbols.bad_lines(); bad.count > 0) {
-    source.fault = fmt::format("{} has {}", source.path, bad.Describe("ADDRESS TYPE NAME"));
-  } else if (!source.list->symbols.has_addresses()) {
-    source.fault = fmt::format("{} shows no addresses; read it as root, or set kernel.kptr_restrict to 0", source.path);
+  const symbols::Kallsyms& symbols = list->symbols.emplace(list->text);
+  const std::string name = path.empty() ? "the recording's list" : path;
+  if (symbols.bad_lines().count > 0) {
+    list->fault = fmt::format("{} has {}", name, symbols.bad_lines().Describe("ADDRESS TYPE NAME"));
+  } else if (!symbols.has_addresses()) {
+    list->fault = fmt::format("{} shows no addresses; read it as root, or set kernel.kptr_restrict to 0", name);
   }
+  return list;
+}
+
+KernelSymbols::KernelSymbols(const BinarySearch& search, KallsymsFiles& files, const MappedFile& kernel,
+                             std::string_view build_id)
+    : search_(search), files_(files), kernel_(kernel), sources_(FindKallsyms(search, build_id)) {
+  if (search.kallsyms.empty()) return;
+  if (const std::string& fault = files.Read(search.kallsyms)->fault; !fault.empty())
+    throw Error("--kallsyms: " + fault);
 }
 
 // What to add to a recorded address to get the list's. Nothing if that cannot be known.
-std::optional<uint64_t> KernelSymbols::ShiftOf(const Source& source) const {
-  using enum Source::Trust;
-  const std::optional<uint64_t> anchor = source.list->symbols.Anchor(kernel_.anchor);
+std::optional<uint64_t> KernelSymbols::ShiftOf(const KallsymsSource& source, const symbols::Kallsyms& symbols) const {
+  using enum KallsymsSource::Trust;
+  const std::optional<uint64_t> anchor = symbols.Anchor(kernel_.anchor);
   if (!anchor || kernel_.anchor_address == 0)
     return source.trust == kSameBoot || source.trust == kUnverified ? std::optional<uint64_t>(0) : std::nullopt;
   const uint64_t shift = *anchor - kernel_.anchor_address;
   return shift == 0 || source.trust != kSameRelease ? std::optional(shift) : std::nullopt;
 }
 
-void KernelSymbols::Find(const MappedFile& file, Binary& binary) {
+void KernelSymbols::Find(const MappedFile& file, Binary& binary) const {
   constexpr uint64_t kPageSize = 4096;
-  const std::scoped_lock lock(mutex_);
   binary.problem = {Code::kMissingBinary, "needs the recorded machine's /proc/kallsyms (see --kallsyms)"};
-  for (Source& source : sources_) {
-    if (!source.list && source.fault.empty()) Read(source);
-    if (!source.fault.empty()) binary.problem->text = "has no symbols: " + source.fault;
-    const std::optional<uint64_t> shift = source.fault.empty() ? ShiftOf(source) : std::nullopt;
+  for (const KallsymsSource& source : sources_) {
+    const auto list = files_.Read(source.path, search_.features.embedded_kallsyms);
+    if (!list->fault.empty()) binary.problem->text = "has no symbols: " + list->fault;
+    const std::optional<uint64_t> shift = list->fault.empty() ? ShiftOf(source, *list->symbols) : std::nullopt;
     if (!shift) continue;
     if (file.kind == MappedFile::Kind::kKernel) {
-      binary.list = {source.list, &source.list->symbols.core()};
+      binary.list = {list, &list->symbols->core()};
       binary.shift = *shift;
     } else {
       // Modules move on their own, and may be rebuilt. One is named only if it is still where it was.
-      const symbols::Kallsyms::Module* const module = source.list->symbols.FindModule(file.ModuleName());
+      const symbols::Kallsyms::Module* const module = list->symbols->FindModule(file.ModuleName());
       if (*shift != 0 || module == nullptr || module->first_address - file.first_map.start >= kPageSize) continue;
-      binary.list = {source.list, &module->symbols};
+      binary.list = {list, &module->symbols};
     }
     binary.problem.reset();
-    if (source.trust == Source::Trust::kUnverified)
+    if (source.trust == KallsymsSource::Trust::kUnverified)
       binary.problem = {Code::kUnverifiedBinary, "is named by " + source.path};
     return;
   }

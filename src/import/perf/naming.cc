@@ -26,6 +26,7 @@ struct NamedFile {
   FileId id;
   std::vector<LocationId> locations;  // In order of place.
   Inlines inlines;
+  MappingId mapping;
   uint64_t own_samples = 0;      // Those that ran in code of this file that has no name.
   uint64_t touched_samples = 0;  // Those, and the ones with such a caller.
   uint64_t samples = 0;          // All that ran in it.
@@ -47,22 +48,11 @@ class Namer {
     }
   }
 
-  std::vector<CallsiteId> Run(bool inlined_frames, const Workers& workers) && {
+  void Run(bool inlined_frames, const Workers& workers) && {
     workers.ForEach(files_.size(), [&](size_t row, size_t /*worker*/) { NameFile(files_[row], inlined_frames); });
-    CountCosts();
-    for (const NamedFile& file : files_) AddFrames(file);
+    for (NamedFile& file : files_) AddFrames(file);
+    workers.ForEach(2, [&](size_t task, size_t /*worker*/) { task == 0 ? AddCallsites() : CountCosts(); });
     ReportProblems();
-
-    std::vector<CallsiteId> callsites;
-    callsites.reserve(stacks_.nodes().size());
-    for (const AddressStacks::Node& node : stacks_.nodes()) {
-      CallsiteId callsite = node.parent ? callsites[node.parent.index] : CallsiteId{};
-      const RowRange frames = named_[node.location.index].frames;
-      for (size_t row = frames.first; row < frames.last; ++row)
-        callsite = builder_.stacks().InternCallsite(callsite, frames_[row]);
-      callsites.push_back(callsite);
-    }
-    return callsites;
   }
 
  private:
@@ -102,31 +92,48 @@ class Namer {
       named_[wanted[index].second.index].innermost = file.inlines.innermost[index];
   }
 
-  // A sample counts once for a file, at the outermost of its frames there that has no name.
-  void CountCosts() {
-    const std::vector<AddressStacks::Node>& nodes = stacks_.nodes();
-    std::vector<uint32_t> below(nodes.size());
-    for (size_t index = nodes.size(); index-- > 0;) {
-      below[index] += nodes[index].samples;
-      if (nodes[index].parent) below[nodes[index].parent.index] += below[index];
+  CallsiteId Call(CallsiteId callsite, LocationId location) {
+    const RowRange frames = named_[location.index].frames;
+    for (size_t row = frames.first; row < frames.last; ++row)
+      callsite = builder_.stacks().InternCallsite(callsite, frames_[row]);
+    return callsite;
+  }
+
+  void AddCallsites() {
+    std::vector<CallsiteId> by_callers(stacks_.callers_count());
+    for (size_t index = 0; index < by_callers.size(); ++index) {
+      const std::span<const LocationId> callers = stacks_.Callers(CallersId::At(index));
+      for (size_t depth = callers.size(); depth-- > 0;) by_callers[index] = Call(by_callers[index], callers[depth]);
     }
-    // For each node, the nearest one at or above it that is the outermost nameless one of its file.
-    std::vector<AddressNodeId> marked(nodes.size());
-    const auto marked_above = [&](size_t index) {
-      return nodes[index].parent ? marked[nodes[index].parent.index] : AddressNodeId{};
-    };
-    for (size_t index = 0; index < nodes.size(); ++index) {
-      const LocationId location = nodes[index].location;
-      NamedFile& file = files_[file_rows_[location.index]];
-      file.samples += nodes[index].samples;
-      marked[index] = marked_above(index);
-      if (named_[location.index].function) continue;
-      file.own_samples += nodes[index].samples;
-      AddressNodeId same = marked[index];
-      while (same && At(nodes[same.index].location).file != file.id) same = marked_above(same.index);
-      if (same) continue;
-      file.touched_samples += below[index];
-      marked[index] = AddressNodeId::At(index);
+    auto sample = builder_.trace().samples.begin();
+    for (const auto& [callers, leaf] : stacks_.stacks()) {
+      const CallsiteId caller = callers ? by_callers[callers.index] : CallsiteId{};
+      sample++->callsite = leaf ? Call(caller, leaf) : caller;
+    }
+  }
+
+  // A sample counts once for a file, however many of its frames there have no name.
+  void CountCosts() {
+    std::vector<uint32_t> samples(stacks_.callers_count());
+    for (const auto& [callers, leaf] : stacks_.stacks()) {
+      if (callers) ++samples[callers.index];
+      if (!leaf) continue;
+      const uint32_t row = file_rows_[leaf.index];
+      ++files_[row].samples;
+      if (named_[leaf.index].function) continue;
+      ++files_[row].own_samples;
+      const auto is_alike = [&](LocationId each) {
+        return file_rows_[each.index] == row && !named_[each.index].function;
+      };
+      if (std::ranges::none_of(stacks_.Callers(callers), is_alike)) ++files_[row].touched_samples;
+    }
+    std::vector<CallersId> counted_for(files_.size());
+    for (size_t index = 0; index < samples.size(); ++index) {
+      for (const LocationId caller : stacks_.Callers(CallersId::At(index))) {
+        const uint32_t row = file_rows_[caller.index];
+        if (!named_[caller.index].function && std::exchange(counted_for[row], CallersId::At(index)).index != index)
+          files_[row].touched_samples += samples[index];
+      }
     }
   }
 
@@ -139,7 +146,7 @@ class Namer {
     return Binary::Problem{Code::kMissingBinary, "lacks symbols for some of its code, as when it is stripped"};
   }
 
-  void AddFrames(const NamedFile& file) {
+  void AddFrames(NamedFile& file) {
     const MappedFile& mapped = binaries_.files()[file.id];
     StackBuilder& stacks = builder_.stacks();
     const MappingId mapping =
@@ -147,7 +154,7 @@ class Namer {
     if (mapping) {
       Mapping& row = builder_.trace().mappings[mapping.index];
       if (const std::string& id = binaries_[file.id].build_id; !id.empty()) row.build_id = Intern(id);
-      if (const std::optional<Binary::Problem> problem = ProblemOf(file)) row.problem = Intern(problem->text);
+      file.mapping = mapping;
     }
     std::vector<FrameId> inlined;
     for (const Inlines::Call& call : file.inlines.calls) {
@@ -183,6 +190,7 @@ class Namer {
     for (const NamedFile& file : files_) {
       const std::optional<Binary::Problem> problem = ProblemOf(file);
       if (!problem) continue;
+      if (file.mapping) builder_.trace().mappings[file.mapping.index].problem = Intern(problem->text);
       builder_.trace().ledger.findings.Add(problem->code, {}, [&] {
         return RepairUtf8(fmt::format("{} {}; {}", binaries_.files()[file.id].path, problem->text,
                                       DescribeCost(file, problem->code)));
@@ -201,9 +209,9 @@ class Namer {
 
 }  // namespace
 
-std::vector<CallsiteId> NameStacks(const AddressStacks& stacks, Binaries& binaries, bool inlined_frames,
-                                   const Workers& workers, TraceBuilder& builder) {
-  return Namer(stacks, binaries, builder).Run(inlined_frames, workers);
+void NameStacks(const AddressStacks& stacks, Binaries& binaries, bool inlined_frames, const Workers& workers,
+                TraceBuilder& builder) {
+  Namer(stacks, binaries, builder).Run(inlined_frames, workers);
 }
 
 }  // namespace assay::perf

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <vector>
-
 #include "base/workers.h"
 #include "import/perf/address_stacks.h"
 #include "import/perf/binaries.h"
@@ -9,9 +7,9 @@
 
 namespace assay::perf {
 
-// Names every location, each file on a thread of its own, and gives the callsite for each node of `stacks`.
+// Names every location, each file on a thread of its own, and gives the trace's samples their callsites.
 // Files that leave code without names become findings that say how many samples they cost.
-std::vector<CallsiteId> NameStacks(const AddressStacks& stacks, Binaries& binaries, bool inlined_frames,
-                                   const Workers& workers, TraceBuilder& builder);
+void NameStacks(const AddressStacks& stacks, Binaries& binaries, bool inlined_frames, const Workers& workers,
+                TraceBuilder& builder);
 
 }  // namespace assay::perf

@@ -43,11 +43,20 @@ class Importer {
       : job_(job), builder_(job.workers, job.options.details), trace_(builder_.trace()), recording_(order) {}
 
   Trace Import() && {
-    ReadRecords();
+    Features& features = recording_.features;
+    const SeekableFile& file = *files_.emplace_back(job_.input.Seekable());
+    const Layout layout = ReadFileHeader(file, recording_.order, recording_.events, features, trace_.ledger);
+    // Reading records is serial, and the kernel's symbols take about as long.
+    KallsymsFiles kallsyms;
+    const std::string likely = LikelyKallsyms();
+    job_.workers.ForEach(likely.empty() ? 1 : 2, [&](size_t task, size_t /*worker*/) {
+      task == 0 ? ReadRecords(layout) : void(kallsyms.Read(likely));
+    });
+
     RunSort<SchedRecord>(recording_.sched, [](const SchedRecord& a, const SchedRecord& b) { return a.ts < b.ts; });
     Tasks tasks(std::move(recording_.tasks), trace_);
     const BinarySearch search(job_.options, recording_.features, job_.input.path());
-    Binaries binaries(recording_.files, search);
+    Binaries binaries(recording_.files, search, kallsyms);
 
     UnwindSamples(recording_, tasks, binaries, job_.workers, trace_.ledger.findings);
     std::vector<RowQueue<RawSample>> samples = ImportHardwareTraces(recording_, tasks, binaries, job_.workers, trace_);
@@ -56,7 +65,6 @@ class Importer {
     AddSamples(samples, tasks, binaries);
     ImportScheduling(recording_, tasks, trace_);
 
-    Features& features = recording_.features;
     trace_.source.producer = features.producer;
     trace_.clock_offset_ns = features.clock_offset_ns;
     trace_.metadata.insert(trace_.metadata.begin(), features.metadata.begin(), features.metadata.end());
@@ -65,7 +73,16 @@ class Importer {
   }
 
  private:
-  void ReadRecords() {
+  std::string LikelyKallsyms() const {
+    const auto samples_kernel = [](const Event& event) { return !event.excludes_kernel && !event.IsDummy(); };
+    if (std::ranges::none_of(recording_.events.all(), samples_kernel)) return "";
+    const BinarySearch search(job_.options, recording_.features, job_.input.path());
+    const std::vector<KallsymsSource> sources =
+        FindKallsyms(search, recording_.features.BuildIdOf(std::string(kKernelName)));
+    return sources.empty() ? "" : sources.front().path;
+  }
+
+  void ReadRecords(const Layout& layout) {
     Ledger& ledger = trace_.ledger;
     RecordReader reader(recording_.order, ledger, [&](const Record& record) { return handler_.Handle(record); });
     const auto read = [&](const FileRange& section, std::string_view name) {
@@ -74,8 +91,6 @@ class Importer {
         if (job_.options.on_progress) job_.options.on_progress({offset, section.file->size()});
       });
     };
-    const SeekableFile& file = *files_.emplace_back(job_.input.Seekable());
-    const Layout layout = ReadFileHeader(file, recording_.order, recording_.events, recording_.features, ledger);
     read(layout.records, "");
 
     if (layout.is_folder) {
@@ -118,28 +133,21 @@ class Importer {
     if (count > kMostRows) throw Error(fmt::format("the recording has over {} samples, the limit", kMostRows));
     trace_.samples.reserve(count);
 
-    // Until the stacks have names, a sample's callsite is its node among the addresses.
-    AddressStacks stacks(tasks.spaces(), recording_.chains);
+    AddressStacks stacks(tasks.spaces(), recording_.chains, count);
     for (RowQueue<RawSample>& queue : queues) {
       queue.Drain([&](const RawSample& raw) {
         const ThreadId thread = tasks.Get(raw.pid, raw.tid, raw.turn);
-        const AddressNodeId node = stacks.Add(raw, {tasks.SpaceOf(thread, raw.turn), tasks.KernelSpace(raw.turn)});
-        trace_.samples.push_back({raw.ts,
-                                  raw.weight,
-                                  thread,
-                                  raw.cpu,
-                                  {node.index},
-                                  trace_.sample_events[raw.event].name,
-                                  {},
-                                  raw.arguments,
-                                  raw.spe});
+        stacks.Add(raw, {tasks.SpaceOf(thread, raw.turn), tasks.KernelSpace(raw.turn)});
+        trace_.samples.push_back({.ts = raw.ts,
+                                  .weight = raw.weight,
+                                  .thread = thread,
+                                  .cpu = raw.cpu,
+                                  .event = trace_.sample_events[raw.event].name,
+                                  .arguments = raw.arguments,
+                                  .spe = raw.spe});
       });
     }
-    const std::vector<CallsiteId> callsites =
-        NameStacks(stacks, binaries, job_.options.inlined_frames, job_.workers, builder_);
-    for (Sample& sample : trace_.samples) {
-      if (sample.callsite) sample.callsite = callsites[sample.callsite.index];
-    }
+    NameStacks(stacks, binaries, job_.options.inlined_frames, job_.workers, builder_);
   }
 
   const ImportJob& job_;

@@ -7,10 +7,11 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstring>
 #include <filesystem>
 #include <utility>
 
+#include "import/symbols/debug_entries.h"
+#include "import/symbols/elf_sections.h"
 #include "import/symbols/elf_symbols.h"
 
 namespace assay::symbols {
@@ -46,31 +47,48 @@ bool IsDebugFileFor(int descriptor, std::string_view build_id, uint32_t link_crc
 
 std::string ToHex(std::string_view bytes) { return absl::BytesToHexString({bytes.data(), bytes.size()}); }
 
-// Ours rather than the standard search, which knows no symfs and may ask a server.
-int ElfFile::FindDebugFile(Dwfl_Module* module, void** self, const char* /*name*/, Dwarf_Addr /*base*/,
-                           const char* /*file*/, const char* link, GElf_Word link_crc, char** found_path) {
-  const auto& file = *static_cast<const ElfFile*>(*self);
-  std::string wanted = file.build_id_;
-  // Once the debug information is open, the question is about the file in which dwz put what several share.
-  Dwarf_Addr bias = -1;
-  dwfl_module_info(module, nullptr, nullptr, nullptr, &bias, nullptr, nullptr, nullptr);
-  if (bias != static_cast<Dwarf_Addr>(-1)) {
-    const char* shared_name = nullptr;
-    const void* id = nullptr;
-    const ssize_t size = dwelf_dwarf_gnu_debugaltlink(dwfl_module_getdwarf(module, &bias), &shared_name, &id);
-    if (size <= 0) return -1;
-    wanted = ToHex({static_cast<const char*>(id), static_cast<size_t>(size)});
-  }
-  for (const std::string& path : file.debug_paths_(wanted, link != nullptr ? link : "")) {
-    const int descriptor = path == file.path_ ? -1 : OpenRegularFile(path);
+int ElfFile::OpenDebugFile(std::string_view build_id, const char* link, uint32_t link_crc) const {
+  for (const std::string& path : debug_paths_(build_id, link != nullptr ? link : "")) {
+    const int descriptor = path == path_ ? -1 : OpenRegularFile(path);
     if (descriptor < 0) continue;
-    if (IsDebugFileFor(descriptor, wanted, link_crc)) {
-      *found_path = strdup(path.c_str());
-      return descriptor;
-    }
+    if (IsDebugFileFor(descriptor, build_id, link_crc)) return descriptor;
     close(descriptor);
   }
   return -1;
+}
+
+// Ours rather than the standard search, which knows no symfs and may ask a server.
+int ElfFile::FindDebugFile(Dwfl_Module* module, void** self, const char* /*name*/, Dwarf_Addr /*base*/,
+                           const char* /*file*/, const char* link, GElf_Word link_crc, char** /*found_path*/) {
+  // Once the debug file is open, the question is about dwz's shared file, which holds no symbols or frames.
+  Dwarf_Addr bias = 0;
+  dwfl_module_info(module, nullptr, nullptr, nullptr, &bias, nullptr, nullptr, nullptr);
+  const auto& file = *static_cast<const ElfFile*>(*self);
+  return bias == static_cast<Dwarf_Addr>(-1) ? file.OpenDebugFile(file.build_id_, link, link_crc) : -1;
+}
+
+void ElfFile::WithDebugEntries(const std::function<void(Dwarf*)>& read) {
+  const DebugEntries entries(WithModule([&](Dwfl_Module* module) {
+    GElf_Addr bias = 0;
+    Elf* const elf = dwfl_module_getelf(module, &bias);
+    bool has_own = false;
+    ForEachSection(elf,
+                   [&](Elf_Scn*, const GElf_Shdr&, std::string_view name) { has_own |= name.ends_with("debug_info"); });
+    GElf_Word link_crc = 0;
+    const char* const link = dwelf_elf_gnu_debuglink(elf, &link_crc);
+    return has_own ? OpenRegularFile(path_) : OpenDebugFile(build_id_, link, link_crc);
+  }));
+  if (entries.dwarf() == nullptr) return;
+
+  // dwz moves what several debug files share into another.
+  const char* name = nullptr;
+  const void* id = nullptr;
+  const ssize_t size = dwelf_dwarf_gnu_debugaltlink(entries.dwarf(), &name, &id);
+  const DebugEntries shared(
+      size > 0 ? OpenDebugFile(ToHex({static_cast<const char*>(id), static_cast<size_t>(size)}), name, 0) : -1);
+  if (size > 0 && shared.dwarf() == nullptr) return;  // Or libdw would take any file of that name.
+  if (size > 0) dwarf_setalt(entries.dwarf(), shared.dwarf());
+  read(entries.dwarf());
 }
 
 std::unique_ptr<ElfFile> ElfFile::Open(const std::string& path, DebugPaths debug_paths) {

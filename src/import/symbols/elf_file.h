@@ -40,7 +40,10 @@ class ElfFile {
   // The first call reads the symbols.
   const SymbolTable& symbols();
 
-  // elfutils is not thread-safe, so whoever reads the debug information holds the file meanwhile.
+  // Calls `read` if there is debug information.
+  void WithDebugEntries(const std::function<void(Dwarf*)>& read);
+
+  // elfutils is not thread-safe, so whoever reads its tables holds the file meanwhile.
   template <class Reader>
   auto WithModule(const Reader& read) {
     const std::scoped_lock lock(mutex_);
@@ -57,6 +60,8 @@ class ElfFile {
   ElfFile(std::string path, DebugPaths debug_paths) : path_(std::move(path)), debug_paths_(std::move(debug_paths)) {}
   static int FindDebugFile(Dwfl_Module* module, void** self, const char* name, Dwarf_Addr base, const char* file,
                            const char* link, GElf_Word link_crc, char** found_path);
+  // Returns a descriptor, or -1.
+  int OpenDebugFile(std::string_view build_id, const char* link, uint32_t link_crc) const;
   const Segment* SegmentAt(uint64_t file_offset) const;
 
   std::string path_;

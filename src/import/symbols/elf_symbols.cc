@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/byte_reader.h"
+#include "import/symbols/elf_sections.h"
 
 namespace assay::symbols {
 namespace {
@@ -19,18 +20,6 @@ uint64_t RankOf(const GElf_Sym& symbol, std::string_view name) {
   const uint64_t strength = binding == STB_WEAK ? 0 : binding == STB_GLOBAL ? 2 : 1;
   const size_t underscores = std::min<size_t>(name.find_first_not_of('_'), 15);
   return smallness << 24 | strength << 20 | (15 - underscores) << 16 | std::min<size_t>(name.size(), 0xffff);
-}
-
-template <class Visitor>
-void ForEachSection(Elf* elf, const Visitor& visit) {
-  size_t names = 0;
-  if (elf_getshdrstrndx(elf, &names) != 0) return;
-  for (Elf_Scn* section = elf_nextscn(elf, nullptr); section != nullptr; section = elf_nextscn(elf, section)) {
-    GElf_Shdr header;
-    const char* const name =
-        gelf_getshdr(section, &header) != nullptr ? elf_strptr(elf, names, header.sh_name) : nullptr;
-    if (name != nullptr) visit(section, header, std::string_view(name));
-  }
 }
 
 void AddFunctions(Dwfl_Module* module, bool is_arm32, std::vector<Symbol>& symbols) {

@@ -21,9 +21,7 @@ class InlineFinder {
  public:
   InlineFinder(std::span<const uint64_t> addresses, Inlines& found) : addresses_(addresses), found_(found) {}
 
-  void Search(Dwfl_Module* module) {
-    Dwarf* const dwarf = dwfl_module_getdwarf(module, &bias_);
-    if (dwarf == nullptr) return;
+  void Search(Dwarf* dwarf) {
     Dwarf_CU* unit = nullptr;
     Dwarf_Die root;
     Dwarf_Die split;
@@ -53,8 +51,8 @@ class InlineFinder {
     Dwarf_Addr end = 0;
     for (ptrdiff_t next = 0; (next = dwarf_ranges(&die, next, &base, &start, &end)) > 0;) {
       if (start <= 1) continue;  // Where linkers leave the code that they threw away.
-      for (auto at = std::lower_bound(addresses_.begin(), addresses_.end(), start + bias_);
-           at != addresses_.end() && *at < end + bias_; ++at) {
+      for (auto at = std::lower_bound(addresses_.begin(), addresses_.end(), start); at != addresses_.end() && *at < end;
+           ++at) {
         visit(static_cast<size_t>(at - addresses_.begin()));
         has_any = true;
       }
@@ -98,14 +96,13 @@ class InlineFinder {
 
   std::span<const uint64_t> addresses_;
   Inlines& found_;
-  Dwarf_Addr bias_ = 0;
 };
 
 }  // namespace
 
 Inlines FindInlines(ElfFile& file, std::span<const uint64_t> addresses) {
   Inlines found = {.innermost = std::vector<uint32_t>(addresses.size(), Inlines::kNone)};
-  file.WithModule([&](Dwfl_Module* module) { InlineFinder(addresses, found).Search(module); });
+  file.WithDebugEntries([&](Dwarf* dwarf) { InlineFinder(addresses, found).Search(dwarf); });
   return found;
 }
 

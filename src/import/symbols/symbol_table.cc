@@ -39,6 +39,9 @@ Symbol SymbolTable::Find(uint64_t address) const {
 }
 
 std::string Demangle(std::string_view name) {
+  constexpr std::string_view kAndroidLinker = "__dl_";  // Put before each of its symbols.
+  if (name.starts_with(kAndroidLinker) && name.substr(kAndroidLinker.size()).starts_with("_Z"))
+    name.remove_prefix(kAndroidLinker.size());
   std::string mangled(name);
   const int style = name.starts_with("_D") ? DMGL_DLANG : DMGL_AUTO;
   const std::unique_ptr<char, decltype(&std::free)> plain(

@@ -21,9 +21,10 @@ FrameId StackBuilder::InternFrame(const Frame& frame) {
                 trace_.frames, frame);
 }
 
-CallsiteId StackBuilder::InternCallsite(CallsiteId parent, FrameId frame) {
+CallsiteId StackBuilder::AddCallsite(CallsiteId parent, FrameId frame) {
   const uint32_t depth = parent ? trace_.callsites[parent.index].depth + 1 : 0;
-  return Intern(callsites_, {parent, frame}, trace_.callsites, Callsite{parent, frame, depth});
+  trace_.callsites.push_back({parent, frame, depth});
+  return CallsiteId::At(trace_.callsites.size() - 1);
 }
 
 }  // namespace assay

@@ -5,8 +5,8 @@
 #include <optional>
 #include <string_view>
 #include <tuple>
-#include <utility>
 
+#include "base/child_index.h"
 #include "model/trace.h"
 
 namespace assay {
@@ -19,13 +19,19 @@ class StackBuilder {
   MappingId InternMapping(StringId name);
   FrameId InternFrame(const Frame& frame);
   // `parent` is empty for a root.
-  CallsiteId InternCallsite(CallsiteId parent, FrameId frame);
+  CallsiteId InternCallsite(CallsiteId parent, FrameId frame) {
+    uint32_t& child = callsites_.At(parent ? parent.index + 1 : 0, frame.index);
+    if (child == ChildIndex::kAbsent) child = AddCallsite(parent, frame).index;
+    return {child};
+  }
 
  private:
+  CallsiteId AddCallsite(CallsiteId parent, FrameId frame);
+
   Trace& trace_;
   absl::flat_hash_map<StringId, MappingId> mappings_;
   absl::flat_hash_map<std::tuple<StringId, MappingId, bool, int64_t, bool>, FrameId> frames_;
-  absl::flat_hash_map<std::pair<CallsiteId, FrameId>, CallsiteId> callsites_;
+  ChildIndex callsites_;
 };
 
 }  // namespace assay
