@@ -4,10 +4,11 @@
 
 namespace assay::perf {
 
-Binaries::Binaries(const MappedFiles& files, const BinarySearch& search, KallsymsFiles& kallsyms)
+Binaries::Binaries(const MappedFiles& files, const BinarySearch& search, Preloader& preloader)
     : files_(files),
       search_(search),
-      kernel_(search, kallsyms, files[MappedFiles::kKernel], RecordedBuildId(files[MappedFiles::kKernel])),
+      preloader_(preloader),
+      kernel_(search, preloader.kallsyms(), files[MappedFiles::kKernel], RecordedBuildId(files[MappedFiles::kKernel])),
       slots_(files.size()) {}
 
 const Binary& Binaries::operator[](FileId file) {
@@ -18,7 +19,7 @@ const Binary& Binaries::operator[](FileId file) {
 
 void Binaries::Close(FileId file) {
   slots_[file.index].binary.elf.reset();
-  slots_[file.index].binary.list.reset();
+  slots_[file.index].binary.list = nullptr;
 }
 
 std::string Binaries::RecordedBuildId(const MappedFile& file) const {
@@ -33,12 +34,15 @@ void Binaries::Find(const MappedFile& file, Binary& binary) {
   binary.build_id = RecordedBuildId(file);
   switch (file.kind) {
     case kOnDisk:
-    case kVdso: FindElf(file, search_, binary); break;
+    case kVdso:
+      binary.elf = preloader_.Take(file.path, binary.build_id);
+      if (!binary.elf) FindElf(file, search_, binary);
+      break;
     case kAnonymous: FindPerfMap(file, search_, binary); break;
     case kKernel:
     case kModule: kernel_.Find(file, binary); break;
     case kOneFunction:
-      binary.list = std::make_shared<symbols::SymbolTable>(std::vector<symbols::Symbol>{{0, UINT64_MAX, file.path}});
+      binary.list = [&file](uint64_t /*address*/) { return symbols::Symbol{0, UINT64_MAX, file.path}; };
       break;
     case kNameless: break;
   }
@@ -60,7 +64,7 @@ void Binaries::UseEmbeddedSymbols(const MappedFile& file, Binary& binary) const 
     binary.shift = -map.shift;
   }
   binary.elf.reset();
-  binary.list = std::make_shared<symbols::SymbolTable>(embedded->symbols);
+  binary.list = [table = symbols::SymbolTable(embedded->symbols)](uint64_t address) { return table.Find(address); };
   binary.problem.reset();
 }
 

@@ -6,13 +6,14 @@
 #include "import/perf/binary.h"
 #include "import/perf/kernel_symbols.h"
 #include "import/perf/mapped_files.h"
+#include "import/perf/preloader.h"
 
 namespace assay::perf {
 
 // Finds each mapped file when it is first asked for. Thread-safe.
 class Binaries {
  public:
-  Binaries(const MappedFiles& files, const BinarySearch& search, KallsymsFiles& kallsyms);
+  Binaries(const MappedFiles& files, const BinarySearch& search, Preloader& preloader);
 
   const MappedFiles& files() const { return files_; }
   const Binary& operator[](FileId file);
@@ -31,6 +32,7 @@ class Binaries {
 
   const MappedFiles& files_;
   const BinarySearch& search_;
+  Preloader& preloader_;
   KernelSymbols kernel_;
   std::vector<Slot> slots_;
 };

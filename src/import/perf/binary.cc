@@ -13,7 +13,7 @@ namespace assay::perf {
 symbols::Symbol Binary::Find(uint64_t place) const {
   const std::optional<uint64_t> address = elf ? elf->AddressOf(place) : std::optional(place + shift);
   if (!address || (!elf && !list)) return {place, place + 1, {}};
-  const symbols::Symbol symbol = (elf ? elf->symbols() : *list).Find(*address);
+  const symbols::Symbol symbol = elf ? elf->symbols().Find(*address) : list(*address);
   return {place - std::min(place, *address - symbol.start), place + std::min(~place, symbol.end - *address),
           symbol.name};
 }
@@ -33,8 +33,8 @@ BinarySearch::BinarySearch(const LoadOptions& options, const Features& features,
   if (is_file) recording_folder = fs::absolute(recording_path, error).parent_path();
   recording_time = is_file ? fs::last_write_time(recording_path, error) : fs::file_time_type::clock::now();
   if (utsname machine{}; uname(&machine) == 0) {
-    is_same_host = features.host == machine.nodename;
-    is_same_release = features.release == machine.release;
+    own_host = machine.nodename;
+    own_release = machine.release;
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -27,7 +28,7 @@ struct Binary {
   std::string build_id;  // As recorded.
   std::unique_ptr<symbols::ElfFile> elf;
   // Otherwise a list of symbols, at the addresses that `shift` gives when it is added to places in the file.
-  std::shared_ptr<const symbols::SymbolTable> list;
+  std::function<symbols::Symbol(uint64_t address)> list;
   uint64_t shift = 0;
   std::optional<Problem> problem;
 };
@@ -39,14 +40,18 @@ struct BinarySearch {
   // The folder in which perf keeps its copies of one build. Empty if it has no cache.
   std::string CacheFolder(std::string_view build_id) const;
 
+  // A pipe tells these only as its records are read.
+  bool IsSameHost() const { return features.host == own_host; }
+  bool IsSameRelease() const { return features.release == own_release; }
+
   const Features& features;
   std::string symfs;
   std::string kallsyms;
   std::string cache;
   std::filesystem::path recording_folder;  // Empty for standard input.
   std::filesystem::file_time_type recording_time;
-  bool is_same_host = false;
-  bool is_same_release = false;
+  std::string own_host;
+  std::string own_release;
 };
 
 // The recording may have padded a short id with zeros.

@@ -1,5 +1,6 @@
 #include "import/perf/call_chains.h"
 
+#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 namespace assay::perf {
@@ -30,14 +31,14 @@ Mode ModeAfter(uint64_t marker, Mode before) {
 ChainId CallChains::Intern(std::string_view entries) {
   if (entries.empty()) return {};
   const XXH128_hash_t hash = XXH3_128bits(entries.data(), entries.size());
-  const auto [entry, added] = ids_.try_emplace({hash.low64, hash.high64}, ChainId::At(chains_.size()));
-  if (added) {
-    const std::span<uint64_t> copy = storage_.Allocate<uint64_t>(entries.size() / sizeof(uint64_t));
-    entries.copy(reinterpret_cast<char*>(copy.data()), entries.size());
-    chains_.emplace_back(copy);
-    entries_ += copy.size();
-  }
-  return entry->second;
+  const Digest digest = {hash.low64, hash.high64};
+  if (const auto known = ids_.find(digest, hash.low64); known != ids_.end()) return known->second;
+
+  const std::span<uint64_t> copy = storage_.Allocate<uint64_t>(entries.size() / sizeof(uint64_t));
+  entries.copy(reinterpret_cast<char*>(copy.data()), entries.size());
+  chains_.emplace_back(copy);
+  entries_ += copy.size();
+  return ids_[digest] = ChainId::At(chains_.size() - 1);
 }
 
 }  // namespace assay::perf

@@ -6,7 +6,6 @@
 #include <cstdint>
 #include <span>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "base/memory.h"
@@ -42,11 +41,21 @@ class CallChains {
   }
 
  private:
+  struct Digest {
+    struct Hash {
+      size_t operator()(Digest digest) const { return digest.low; }
+    };
+    bool operator==(const Digest&) const = default;
+
+    uint64_t low;
+    uint64_t high;
+  };
+
   Arena storage_;
   std::vector<std::span<const uint64_t>> chains_;
   size_t entries_ = 0;
   // By 128 bits of hash, which spares each sample a cache miss to compare its chain. Two never agree by chance.
-  absl::flat_hash_map<std::pair<uint64_t, uint64_t>, ChainId> ids_;
+  absl::flat_hash_map<Digest, ChainId, Digest::Hash> ids_;
 };
 
 }  // namespace assay::perf

@@ -1,9 +1,8 @@
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
-
 #include <bit>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -33,6 +32,8 @@ class Features {
   // In hexadecimal. Empty if the recording has none for the path, or two that differ.
   std::string_view BuildIdOf(const std::string& path) const;
 
+  const std::map<std::string, std::string>& build_ids() const { return build_ids_; }
+
   std::string producer;
   std::string host;
   std::string release;
@@ -52,7 +53,7 @@ class Features {
   void ReadSimpleperfFacts(ByteReader& reader, Events& events);
 
   std::endian order_;
-  absl::flat_hash_map<std::string, std::string> build_ids_;
+  std::map<std::string, std::string> build_ids_;
 };
 
 inline constexpr std::string_view kKernelName = "[kernel.kallsyms]";

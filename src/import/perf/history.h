@@ -12,6 +12,7 @@ template <class T>
 class History {
  public:
   bool empty() const { return changes_.empty(); }
+  size_t size() const { return changes_.size(); }
   const T& first() const { return changes_.front().second; }
   T latest() const { return empty() ? T{} : changes_.back().second; }
 

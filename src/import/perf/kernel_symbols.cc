@@ -45,7 +45,7 @@ std::vector<KallsymsSource> FindKallsyms(const BinarySearch& search, std::string
     add(search.symfs + "/proc/kallsyms", kUnverified);
   } else if (!build_id.empty()) {
     if (IsSameBuild(build_id, RunningKernelBuildId())) add("/proc/kallsyms", kSameBuild);
-  } else if (search.is_same_release && search.is_same_host) {
+  } else if (search.IsSameRelease() && search.IsSameHost()) {
     add("/proc/kallsyms", kSameRelease);
   }
   return sources;
@@ -99,13 +99,13 @@ void KernelSymbols::Find(const MappedFile& file, Binary& binary) const {
     const std::optional<uint64_t> shift = list->fault.empty() ? ShiftOf(source, *list->symbols) : std::nullopt;
     if (!shift) continue;
     if (file.kind == MappedFile::Kind::kKernel) {
-      binary.list = {list, &list->symbols->core()};
+      binary.list = [list](uint64_t address) { return list->symbols->core().Find(address); };
       binary.shift = *shift;
     } else {
       // Modules move on their own, and may be rebuilt. One is named only if it is still where it was.
-      const symbols::Kallsyms::Module* const module = list->symbols->FindModule(file.ModuleName());
-      if (*shift != 0 || module == nullptr || module->first_address - file.first_map.start >= kPageSize) continue;
-      binary.list = {list, &module->symbols};
+      const symbols::Kallsyms::Part* const module = list->symbols->FindModule(file.ModuleName());
+      if (*shift != 0 || module == nullptr || module->FirstCode() - file.first_map.start >= kPageSize) continue;
+      binary.list = [list, module](uint64_t address) { return module->Find(address); };
     }
     binary.problem.reset();
     if (source.trust == KallsymsSource::Trust::kUnverified)

@@ -3,6 +3,7 @@
 #include <absl/container/flat_hash_map.h>
 #include <fmt/core.h>
 
+#include <atomic>
 #include <filesystem>
 #include <map>
 #include <utility>
@@ -46,17 +47,18 @@ class Importer {
     Features& features = recording_.features;
     const SeekableFile& file = *files_.emplace_back(job_.input.Seekable());
     const Layout layout = ReadFileHeader(file, recording_.order, recording_.events, features, trace_.ledger);
-    // Reading records is serial, and the kernel's symbols take about as long.
-    KallsymsFiles kallsyms;
-    const std::string likely = LikelyKallsyms();
-    job_.workers.ForEach(likely.empty() ? 1 : 2, [&](size_t task, size_t /*worker*/) {
-      task == 0 ? ReadRecords(layout) : void(kallsyms.Read(likely));
+    const BinarySearch search(job_.options, features, job_.input.path());
+    Preloader preloader(search, recording_.events, job_.options.inlined_frames);
+    std::atomic<bool> is_read = false;
+    job_.workers.ForEach(2, [&](size_t task, size_t /*worker*/) {
+      if (task == 1) return preloader.Run(is_read);
+      ReadRecords(layout);
+      is_read = true;
     });
 
     RunSort<SchedRecord>(recording_.sched, [](const SchedRecord& a, const SchedRecord& b) { return a.ts < b.ts; });
     Tasks tasks(std::move(recording_.tasks), trace_);
-    const BinarySearch search(job_.options, recording_.features, job_.input.path());
-    Binaries binaries(recording_.files, search, kallsyms);
+    Binaries binaries(recording_.files, search, preloader);
 
     UnwindSamples(recording_, tasks, binaries, job_.workers, trace_.ledger.findings);
     std::vector<RowQueue<RawSample>> samples = ImportHardwareTraces(recording_, tasks, binaries, job_.workers, trace_);
@@ -73,15 +75,6 @@ class Importer {
   }
 
  private:
-  std::string LikelyKallsyms() const {
-    const auto samples_kernel = [](const Event& event) { return !event.excludes_kernel && !event.IsDummy(); };
-    if (std::ranges::none_of(recording_.events.all(), samples_kernel)) return "";
-    const BinarySearch search(job_.options, recording_.features, job_.input.path());
-    const std::vector<KallsymsSource> sources =
-        FindKallsyms(search, recording_.features.BuildIdOf(std::string(kKernelName)));
-    return sources.empty() ? "" : sources.front().path;
-  }
-
   void ReadRecords(const Layout& layout) {
     Ledger& ledger = trace_.ledger;
     RecordReader reader(recording_.order, ledger, [&](const Record& record) { return handler_.Handle(record); });

@@ -55,6 +55,7 @@ void Tasks::Apply(const TaskRecord& record) {
 
 void Tasks::Fork(const TaskRecord& record) {
   if (record.tid == kNoTask) return;
+  recent_ = {};
   const ThreadId parent = Find(record.parent_pid, record.parent_tid, record.turn);
   ProcessId process = LifeAt(processes_, record.parent_pid, record.turn);
   if (record.pid != record.parent_pid) {
@@ -108,9 +109,13 @@ ThreadId Tasks::Find(int32_t pid, int32_t tid, int64_t turn) const {
   return stray == strays_.end() ? ThreadId{} : stray->second;
 }
 
-ThreadId Tasks::Get(int32_t pid, int32_t tid, int64_t turn) {
+ThreadId Tasks::GetAfresh(int32_t pid, int32_t tid, int64_t turn) {
   if (tid == kNoTask) return {};
-  if (const ThreadId known = Find(pid, tid, turn)) return known;
+  if (const ThreadId known = Find(pid, tid, turn)) {
+    recent_ids_ = {pid, tid};
+    recent_ = threads_[tid].size() == 1 ? known : ThreadId{};
+    return known;
+  }
   const ThreadId thread = AddThread(GetProcess(tid == 0 ? 0 : pid, turn), tid);
   if (History<ThreadId>& lives = threads_[tid]; lives.empty()) {
     lives.Set(turn, thread);

@@ -20,7 +20,9 @@ class Tasks {
   Tasks(std::vector<TaskRecord> records, Trace& trace);
 
   // Adds the thread if no record announced it. `pid` may be kNoTask. Empty if `tid` is.
-  ThreadId Get(int32_t pid, int32_t tid, int64_t turn);
+  ThreadId Get(int32_t pid, int32_t tid, int64_t turn) {
+    return recent_ && recent_ids_ == std::pair(pid, tid) ? recent_ : GetAfresh(pid, tid, turn);
+  }
   // Empty for a thread that is not known.
   ThreadId Find(int32_t pid, int32_t tid, int64_t turn) const;
 
@@ -29,6 +31,7 @@ class Tasks {
   const AddressSpaces& spaces() const { return spaces_; }
 
  private:
+  ThreadId GetAfresh(int32_t pid, int32_t tid, int64_t turn);
   void Apply(const TaskRecord& record);
   void Fork(const TaskRecord& record);
   void Rename(ThreadId thread, int64_t ts, StringId name);
@@ -39,6 +42,9 @@ class Tasks {
   History<SpaceId>& SpacesOf(ThreadId thread) { return user_spaces_[trace_.threads[thread.index].process.index]; }
 
   Trace& trace_;
+  // Samples come in runs of one thread. Set only for an id that had one life.
+  std::pair<int32_t, int32_t> recent_ids_;
+  ThreadId recent_;
   AddressSpaces spaces_;
   History<SpaceId> kernel_spaces_;
   std::vector<History<SpaceId>> user_spaces_;  // By process.

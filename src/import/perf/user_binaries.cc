@@ -43,8 +43,8 @@ std::string DoubtAbout(const ElfFile& elf, const MappedFile& file, const BinaryS
   struct stat status {};
   std::error_code error;
   const bool is_same_file = file.inode != 0 ? stat(elf.path().c_str(), &status) == 0 && status.st_ino == file.inode &&
-                                                  (search.is_same_host || search.features.host.empty())
-                                            : search.is_same_host;
+                                                  (search.IsSameHost() || search.features.host.empty())
+                                            : search.IsSameHost();
   if (!is_same_file)
     return "has no build id in the recording, and is not the file that was mapped (--symfs / uses it anyway)";
   if (std::filesystem::last_write_time(elf.path(), error) > search.recording_time)
@@ -107,7 +107,7 @@ void FindPerfMap(const MappedFile& file, const BinarySearch& search, Binary& bin
   };
   const std::string name = fmt::format("perf-{}.map", file.pid);
   // On another machine, /tmp holds the maps of other processes.
-  const bool is_local = search.is_same_host || search.features.host.empty();
+  const bool is_local = search.IsSameHost() || search.features.host.empty();
   const std::array<std::string, 3> paths = {search.symfs.empty() ? "" : search.symfs + "/tmp/" + name,
                                             search.recording_folder.empty() ? "" : search.recording_folder / name,
                                             is_local ? "/tmp/" + name : ""};
@@ -123,7 +123,7 @@ void FindPerfMap(const MappedFile& file, const BinarySearch& search, Binary& bin
     }
     symbols::BadLines bad;
     map->symbols = symbols::ParsePerfMap(map->text, bad);
-    binary.list = {map, &map->symbols};
+    binary.list = [map](uint64_t address) { return map->symbols.Find(address); };
     binary.problem.reset();
     if (bad.count > 0)
       binary.problem = {Code::kBadSymbols,

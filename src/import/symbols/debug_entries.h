@@ -2,6 +2,10 @@
 
 #include <elfutils/libdw.h>
 
+#include <cstdint>
+#include <span>
+#include <vector>
+
 #include "base/memory.h"
 
 namespace assay::symbols {
@@ -21,13 +25,21 @@ class DebugEntries {
   // Null if the file has none.
   Dwarf* dwarf() const { return dwarf_; }
 
+  // Reads the index of addresses, if there is one, and where the units start.
+  void ListUnits();
+  // The compilation units that may hold some of these addresses, which must be sorted.
+  std::vector<Dwarf_Die> UnitsFor(std::span<const uint64_t> addresses) const;
+
  private:
   void Inflate(Elf_Scn* section, GElf_Shdr& header);
 
   int descriptor_;
   Elf* elf_;
   Dwarf* dwarf_ = nullptr;
-  Arena inflated_;
+  std::vector<Column<uint8_t>> inflated_;
+  std::vector<Dwarf_Die> units_;
+  Dwarf_Aranges* index_ = nullptr;
+  size_t index_size_ = 0;
 };
 
 }  // namespace assay::symbols

@@ -10,7 +10,6 @@
 #include <filesystem>
 #include <utility>
 
-#include "import/symbols/debug_entries.h"
 #include "import/symbols/elf_sections.h"
 #include "import/symbols/elf_symbols.h"
 
@@ -67,28 +66,33 @@ int ElfFile::FindDebugFile(Dwfl_Module* module, void** self, const char* /*name*
   return bias == static_cast<Dwarf_Addr>(-1) ? file.OpenDebugFile(file.build_id_, link, link_crc) : -1;
 }
 
-void ElfFile::WithDebugEntries(const std::function<void(Dwarf*)>& read) {
-  const DebugEntries entries(WithModule([&](Dwfl_Module* module) {
-    GElf_Addr bias = 0;
-    Elf* const elf = dwfl_module_getelf(module, &bias);
-    bool has_own = false;
-    ForEachSection(elf,
-                   [&](Elf_Scn*, const GElf_Shdr&, std::string_view name) { has_own |= name.ends_with("debug_info"); });
-    GElf_Word link_crc = 0;
-    const char* const link = dwelf_elf_gnu_debuglink(elf, &link_crc);
-    return has_own ? OpenRegularFile(path_) : OpenDebugFile(build_id_, link, link_crc);
-  }));
-  if (entries.dwarf() == nullptr) return;
+void ElfFile::OpenDebugEntries() {
+  GElf_Addr bias = 0;
+  Elf* const elf = dwfl_module_getelf(module_, &bias);
+  bool has_own = false;
+  ForEachSection(elf,
+                 [&](Elf_Scn*, const GElf_Shdr&, std::string_view name) { has_own |= name.ends_with("debug_info"); });
+  GElf_Word link_crc = 0;
+  const char* const link = dwelf_elf_gnu_debuglink(elf, &link_crc);
+  Dwarf* const dwarf =
+      entries_.emplace(has_own ? OpenRegularFile(path_) : OpenDebugFile(build_id_, link, link_crc)).dwarf();
+  if (dwarf == nullptr) return;
 
-  // dwz moves what several debug files share into another.
+  // dwz moves what several debug files share into another. Left to itself, libdw would take any file of that name.
   const char* name = nullptr;
   const void* id = nullptr;
-  const ssize_t size = dwelf_dwarf_gnu_debugaltlink(entries.dwarf(), &name, &id);
-  const DebugEntries shared(
-      size > 0 ? OpenDebugFile(ToHex({static_cast<const char*>(id), static_cast<size_t>(size)}), name, 0) : -1);
-  if (size > 0 && shared.dwarf() == nullptr) return;  // Or libdw would take any file of that name.
-  if (size > 0) dwarf_setalt(entries.dwarf(), shared.dwarf());
-  read(entries.dwarf());
+  if (const ssize_t size = dwelf_dwarf_gnu_debugaltlink(dwarf, &name, &id); size > 0) {
+    const std::string shared_id = ToHex({static_cast<const char*>(id), static_cast<size_t>(size)});
+    if (shared_entries_.emplace(OpenDebugFile(shared_id, name, 0)).dwarf() == nullptr) return;
+    dwarf_setalt(dwarf, shared_entries_->dwarf());
+  }
+  entries_->ListUnits();
+}
+
+void ElfFile::WithDebugEntries(const std::function<void(const DebugEntries&)>& read) {
+  const std::scoped_lock lock(mutex_);
+  if (!entries_) OpenDebugEntries();
+  read(*entries_);
 }
 
 std::unique_ptr<ElfFile> ElfFile::Open(const std::string& path, DebugPaths debug_paths) {

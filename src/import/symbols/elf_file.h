@@ -13,6 +13,7 @@
 #include <string_view>
 #include <vector>
 
+#include "import/symbols/debug_entries.h"
 #include "import/symbols/symbol_table.h"
 
 namespace assay::symbols {
@@ -40,8 +41,8 @@ class ElfFile {
   // The first call reads the symbols.
   const SymbolTable& symbols();
 
-  // Calls `read` if there is debug information.
-  void WithDebugEntries(const std::function<void(Dwarf*)>& read);
+  // The first call reads them. They have no units if there is no debug information.
+  void WithDebugEntries(const std::function<void(const DebugEntries&)>& read);
 
   // elfutils is not thread-safe, so whoever reads its tables holds the file meanwhile.
   template <class Reader>
@@ -62,6 +63,7 @@ class ElfFile {
                            const char* link, GElf_Word link_crc, char** found_path);
   // Returns a descriptor, or -1.
   int OpenDebugFile(std::string_view build_id, const char* link, uint32_t link_crc) const;
+  void OpenDebugEntries();
   const Segment* SegmentAt(uint64_t file_offset) const;
 
   std::string path_;
@@ -73,6 +75,8 @@ class ElfFile {
   std::mutex mutex_;
   std::unique_ptr<Dwfl, decltype(&dwfl_end)> session_{nullptr, &dwfl_end};
   Dwfl_Module* module_ = nullptr;
+  std::optional<DebugEntries> shared_entries_;
+  std::optional<DebugEntries> entries_;
   std::once_flag has_symbols_;
   SymbolTable symbols_;
   std::deque<std::string> stub_names_;

@@ -21,18 +21,13 @@ class InlineFinder {
  public:
   InlineFinder(std::span<const uint64_t> addresses, Inlines& found) : addresses_(addresses), found_(found) {}
 
-  void Search(Dwarf* dwarf) {
-    Dwarf_CU* unit = nullptr;
-    Dwarf_Die root;
-    Dwarf_Die split;
-    uint8_t kind = 0;
-    // Clang writes no index of addresses, so each unit is asked.
-    while (dwarf_get_units(dwarf, unit, &unit, nullptr, &kind, &root, nullptr) == 0) {
-      if ((kind != DW_UT_compile && kind != DW_UT_skeleton) || !ForEachAddressIn(root, [](size_t) {})) continue;
-      const bool is_split = kind == DW_UT_skeleton &&
-                            dwarf_cu_info(unit, nullptr, nullptr, nullptr, &split, nullptr, nullptr, nullptr) == 0 &&
-                            split.addr != nullptr;
-      SearchUnit(is_split ? split : root);
+  void Search(const DebugEntries& entries) {
+    for (Dwarf_Die root : entries.UnitsFor(addresses_)) {
+      if (!ForEachAddressIn(root, [](size_t) {})) continue;
+      // With -gsplit-dwarf the entries are in a file of their own, which libdw looks for.
+      Dwarf_Die split{};
+      dwarf_cu_info(root.cu, nullptr, nullptr, nullptr, &split, nullptr, nullptr, nullptr);
+      SearchUnit(split.addr != nullptr ? split : root);
     }
   }
 
@@ -102,7 +97,7 @@ class InlineFinder {
 
 Inlines FindInlines(ElfFile& file, std::span<const uint64_t> addresses) {
   Inlines found = {.innermost = std::vector<uint32_t>(addresses.size(), Inlines::kNone)};
-  file.WithDebugEntries([&](Dwarf* dwarf) { InlineFinder(addresses, found).Search(dwarf); });
+  file.WithDebugEntries([&](const DebugEntries& entries) { InlineFinder(addresses, found).Search(entries); });
   return found;
 }
 

@@ -14,25 +14,31 @@
 namespace assay::symbols {
 namespace {
 
-std::string_view Trim(std::string_view text) {
-  const absl::string_view trimmed = absl::StripAsciiWhitespace({text.data(), text.size()});
-  return {trimmed.data(), trimmed.size()};
+bool IsBlank(char c) { return static_cast<unsigned char>(c) <= ' '; }
+
+std::string_view TrimStart(std::string_view text) {
+  return {std::find_if_not(text.begin(), text.end(), IsBlank), text.end()};
 }
 
-// Takes the first word off a trimmed line.
+std::string_view Trim(std::string_view text) {
+  while (!text.empty() && IsBlank(text.back())) text.remove_suffix(1);
+  return TrimStart(text);
+}
+
+// These two take the first word off a trimmed line.
 std::string_view TakeWord(std::string_view& line) {
-  const auto* const end = std::find_if(line.begin(), line.end(), [](char c) { return c == ' ' || c == '\t'; });
-  const std::string_view word(line.begin(), end);
-  line = Trim(line.substr(word.size()));
+  const std::string_view word(line.begin(), std::find_if(line.begin(), line.end(), IsBlank));
+  line = TrimStart(line.substr(word.size()));
   return word;
 }
 
 std::optional<uint64_t> TakeHex(std::string_view& line) {
-  std::string_view word = TakeWord(line);
-  if (word.starts_with("0x") || word.starts_with("0X")) word.remove_prefix(2);
   uint64_t value = 0;
-  const auto [end, error] = std::from_chars(word.begin(), word.end(), value, 16);
-  return error == std::errc() && end == word.end() ? std::optional(value) : std::nullopt;
+  const bool has_prefix = line.starts_with("0x") || line.starts_with("0X");
+  const auto [end, error] = std::from_chars(line.begin() + (has_prefix ? 2 : 0), line.end(), value, 16);
+  const bool is_whole = error == std::errc() && end != line.end() && IsBlank(*end);
+  line = TrimStart({end, line.end()});
+  return is_whole ? std::optional(value) : std::nullopt;
 }
 
 // `parse` is given each line that is not blank, and its number, and says whether it could be read.
@@ -48,33 +54,33 @@ BadLines ParseLines(std::string_view text, const Parser& parse) {
   return bad;
 }
 
-// Symbols of data have no name here, and only end the code before them.
-SymbolTable RunEachToTheNext(std::vector<Symbol> symbols) {
-  constexpr uint64_t kLastSymbolSize = 4096;
-  RunSort<Symbol>(symbols, [](const Symbol& a, const Symbol& b) { return a.start < b.start; });
-  for (size_t index = symbols.size(); index-- > 0;) {
-    const Symbol* const next = index + 1 < symbols.size() ? &symbols[index + 1] : nullptr;
-    Symbol& symbol = symbols[index];
-    symbol.end = next == nullptr              ? symbol.start + kLastSymbolSize
-                 : next->start > symbol.start ? next->start
-                                              : next->end;
-  }
-  std::erase_if(symbols, [](const Symbol& symbol) { return symbol.name.empty(); });
-  return SymbolTable(std::move(symbols));
-}
-
 }  // namespace
 
 std::string BadLines::Describe(std::string_view form) const {
   return fmt::format("{} unlike '{}', from line {}", Counted(count, "line"), form, first);
 }
 
+Symbol Kallsyms::Part::Find(uint64_t address) const {
+  constexpr uint64_t kLastSymbolSize = 4096;
+  const auto next = std::ranges::upper_bound(entries_, address, {}, &Entry::address);
+  if (next == entries_.begin()) return {0, entries_.empty() ? UINT64_MAX : next->address, {}};
+  const uint64_t start = next[-1].address;
+  if (next == entries_.end() && address - start >= kLastSymbolSize) return {start + kLastSymbolSize, UINT64_MAX, {}};
+  // Of the aliases at one address, perf shows the last.
+  auto alias = next - 1;
+  while (alias->name.empty() && alias != entries_.begin() && alias[-1].address == start) --alias;
+  return {start, next == entries_.end() ? start + kLastSymbolSize : next->address, alias->name};
+}
+
+uint64_t Kallsyms::Part::FirstCode() const {
+  const auto first = std::ranges::find_if(entries_, [](const Entry& entry) { return !entry.name.empty(); });
+  return first == entries_.end() ? UINT64_MAX : first->address;
+}
+
 Kallsyms::Kallsyms(std::string_view text) {
-  constexpr size_t kTypicalLine = 36;
-  std::vector<Symbol> core;
-  core.reserve(text.size() / kTypicalLine);
-  std::map<std::string_view, std::vector<Symbol>> modules;
-  bad_lines_ = ParseLines(text, [&](std::string_view line, uint64_t number) {
+  constexpr size_t kShortLine = 32;
+  core_.entries_.reserve(text.size() / kShortLine);
+  bad_lines_ = ParseLines(text, [&](std::string_view line, uint64_t /*number*/) {
     const std::optional<uint64_t> address = TakeHex(line);
     const std::string_view type = TakeWord(line);
     const std::string_view name = TakeWord(line);
@@ -84,17 +90,16 @@ Kallsyms::Kallsyms(std::string_view text) {
 
     const char kind = absl::ascii_tolower(type[0]);
     const bool is_code = (kind == 't' || kind == 'w') && name != "_etext" && name != "_einittext";
-    // Of the aliases at one address, perf shows the last.
-    const Symbol symbol = {*address, 0, is_code ? name : "", number};
-    (line.size() > 2 && line.starts_with('[') ? modules[line.substr(1, line.find(']') - 1)] : core).push_back(symbol);
+    Part& part = line.starts_with('[') ? modules_[line.substr(1, line.find(']') - 1)] : core_;
+    part.entries_.push_back({*address, is_code ? name : ""});
     return true;
   });
-  core_ = RunEachToTheNext(std::move(core));
-  for (auto& [name, symbols] : modules) {
-    uint64_t first = UINT64_MAX;
-    for (const Symbol& symbol : symbols) first = symbol.name.empty() ? first : std::min(first, symbol.start);
-    modules_.emplace(name, Module{first, RunEachToTheNext(std::move(symbols))});
-  }
+  const auto sort = [](Part& part) {
+    RunSort<Part::Entry>(part.entries_,
+                         [](const Part::Entry& a, const Part::Entry& b) { return a.address < b.address; });
+  };
+  sort(core_);
+  for (auto& [name, module] : modules_) sort(module);
 }
 
 std::optional<uint64_t> Kallsyms::Anchor(std::string_view name) const {
@@ -102,7 +107,7 @@ std::optional<uint64_t> Kallsyms::Anchor(std::string_view name) const {
   return found == anchors_.end() ? std::nullopt : std::optional(found->second);
 }
 
-const Kallsyms::Module* Kallsyms::FindModule(std::string_view name) const {
+const Kallsyms::Part* Kallsyms::FindModule(std::string_view name) const {
   const auto found = modules_.find(name);
   return found == modules_.end() ? nullptr : &found->second;
 }

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "import/symbols/symbol_table.h"
 
@@ -23,28 +24,39 @@ struct BadLines {
 // They have no sizes, so each runs to the next.
 class Kallsyms {
  public:
+  // The symbols of the kernel itself, or of one module.
+  class Part {
+   public:
+    Symbol Find(uint64_t address) const;
+    // UINT64_MAX if it has none.
+    uint64_t FirstCode() const;
+
+   private:
+    friend class Kallsyms;
+    struct Entry {
+      uint64_t address;
+      std::string_view name;  // Empty for data, which only ends the code before it.
+    };
+    std::vector<Entry> entries_;
+  };
+
   explicit Kallsyms(std::string_view text);
 
   // A symbol that is lost would lend its code to the one before, so a list with bad lines should not be used.
   BadLines bad_lines() const { return bad_lines_; }
   // Whether it has any address but 0, which is what the kernel shows to those who may not see them.
-  bool has_addresses() const { return !core_.empty(); }
+  bool has_addresses() const { return !core_.entries_.empty(); }
 
-  const SymbolTable& core() const { return core_; }
+  const Part& core() const { return core_; }
+  const Part* FindModule(std::string_view name) const;
   // The address of "_text" or "_stext", by which a recording says where the kernel was loaded.
   std::optional<uint64_t> Anchor(std::string_view name) const;
 
-  struct Module {
-    uint64_t first_address;
-    SymbolTable symbols;
-  };
-  const Module* FindModule(std::string_view name) const;
-
  private:
   BadLines bad_lines_;
-  SymbolTable core_;
+  Part core_;
   std::map<std::string_view, uint64_t> anchors_;
-  std::map<std::string_view, Module> modules_;
+  std::map<std::string_view, Part> modules_;
 };
 
 // What a JIT compiler writes to perf-PID.map: "7f01a000 2c name". A later line wins over an earlier one.
