@@ -22,7 +22,7 @@ test: check lint
 # Every test runs twice: as released, and under ASan and UBSan.
 check: test-tools all
 	@test -f build/debug/build.ninja || cmake --preset debug
-	$(BUILD) release --target unit_tests simdjson_pass
+	$(BUILD) release --target unit_tests simdjson_pass workload
 	$(BUILD) debug --target assay_cli unit_tests
 	build/bin/unit_tests --gtest_brief=1
 	build/debug/bin/unit_tests --gtest_brief=1
@@ -38,7 +38,7 @@ format: test-tools
 # TRACES="a.json b.json" measures your own files.
 bench: all
 	@scripts/setup.sh bench
-	$(BUILD) release --target simdjson_pass
+	$(BUILD) release --target simdjson_pass workload
 	$(PYTHON) bench/run.py $(TRACES)
 
 test-tools:

@@ -5,6 +5,7 @@ import gzip
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -13,6 +14,7 @@ from functools import partial
 from pathlib import Path
 
 import inputs
+import perf_inputs
 
 BUILD = Path(__file__).resolve().parents[1] / "build"
 ASSAY = BUILD / "bin/assay"
@@ -42,7 +44,7 @@ class Bench:
         self.scratch = scratch
 
     @staticmethod
-    def milliseconds(command: Command) -> float:
+    def milliseconds(command: Command, runs: int = 3) -> float:
         """The best of three whole processes, as the baseline is the best of three passes."""
 
         def once() -> float:
@@ -50,17 +52,20 @@ class Bench:
             subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
             return 1000 * (time.perf_counter() - start)
 
-        return min(once() for _ in range(3))
+        return min(once() for _ in range(runs))
 
     def compare(self, ours: Command, theirs: Callable[[], float]) -> tuple[float, float]:
         """The round with the median ratio. A shared machine drifts, so only neighbouring times are compared."""
         rounds = [(self.milliseconds(ours), theirs()) for _ in range(self.rounds)]
         return sorted(rounds, key=lambda times: times[0] / times[1])[len(rounds) // 2]
 
-    def peak_megabytes(self, trace: Path) -> float:
+    def peak_of(self, command: Command) -> float:
         report = self.scratch / "peak"
-        subprocess.run(["time", "-f", "%M", "-o", report, ASSAY, "summary", trace], capture_output=True, check=True)
+        self.milliseconds(["time", "-f", "%M", "-o", report, *command], runs=1)
         return int(report.read_text()) * 1024 / 1e6
+
+    def peak_megabytes(self, trace: Path) -> float:
+        return self.peak_of([ASSAY, "summary", trace])
 
     @staticmethod
     def baseline_milliseconds(trace: Path) -> float:
@@ -102,8 +107,34 @@ class Bench:
         times = self.compare([ASSAY, trace], lambda: self.milliseconds(["cat", trace]) + 20)
         yield Row("Time on 1 MB / (`cat` + 20 ms)", trace, *times, "ms", 1)
 
+    def profile(self, recording: Path, *perf_options: str) -> Iterator[Row]:
+        # perf is spared its slowest part, asking addr2line for inlined frames. Assay finds them.
+        ours: Command = [ASSAY, "flame", "--folded", recording]
+        theirs: Command = ["--no-inline", "-i", recording, *perf_options]
+        times = self.compare(ours, partial(self.milliseconds, ["perf", "script", *theirs], runs=1))
+        yield Row("Time of `flame --folded` / `perf script`", recording, *times, "ms", 0.1)
+        peaks = self.peak_of(ours), self.peak_of(["perf", "report", "--stdio", *theirs])
+        yield Row("Peak memory / `perf report`", recording, *peaks, "MB", 1)
+
+    def profiles(self, samples: int) -> Iterator[Row]:
+        workload = BUILD / "bin/workload"
+        os.environ["HOME"] = str(self.scratch)  # For perf's build-id cache.
+        for name, call_graph in (("fp.data", "fp"), ("dwarf.data", "dwarf,2048")):
+            try:
+                perf_inputs.record(self.scratch / name, workload, samples, call_graph)
+            except subprocess.CalledProcessError as error:
+                print(f"{name} is left out, as perf cannot record here: {error.stderr}", file=sys.stderr)
+                continue
+            yield from self.profile(self.scratch / name)
+        perf_inputs.generate_spe(self.scratch / "spe.data", workload, samples * 10 // 3)
+        yield from self.profile(self.scratch / "spe.data", "--itrace=i1i")
+
 
 def measure(bench: Bench, options: argparse.Namespace) -> Iterator[Row]:
+    if not options.traces and options.only != "json":
+        yield from bench.profiles(options.samples)
+    if options.only == "perf":
+        return
     use_shared = inputs.SHARED.is_dir() and not options.generated
     traces: list[Path] = options.traces or inputs.prepare(options.cache, options.megabytes, use_shared)
     for trace in traces:
@@ -121,6 +152,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("traces", nargs="*", type=Path, help="plain, valid JSON with a traceEvents key")
     parser.add_argument("--megabytes", type=int, default=300, help="of each made trace; at least 10")
+    parser.add_argument("--samples", type=int, default=300_000, help="in each recording that perf makes")
+    parser.add_argument("--only", choices=["json", "perf"])
     parser.add_argument("--rounds", type=int, default=7)
     parser.add_argument("--generated", action="store_true", help="do not use ../shared")
     parser.add_argument("--cache", type=Path, default=BUILD / "bench-inputs")

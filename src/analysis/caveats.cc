@@ -39,6 +39,11 @@ struct LossSum {
   Int128 duration = 0;
 };
 
+Caveat AsCaveat(const Finding& finding) {
+  const std::string others = finding.count > 1 ? fmt::format(" ×{}", FormatCount(finding.count)) : "";
+  return {Caveat::Kind::kLoss, fmt::format("{} ({}{})", finding.Message(), Describe(finding.code).name, others)};
+}
+
 }  // namespace
 
 std::vector<Caveat> LossCaveats(const Trace& trace, int64_t from, int64_t until) {
@@ -63,10 +68,16 @@ std::vector<Caveat> LossCaveats(const Trace& trace, int64_t from, int64_t until)
 std::vector<Caveat> SampleCaveats(const Trace& trace) {
   std::vector<Caveat> caveats;
   for (const Finding& finding : trace.ledger.findings.all()) {
-    const CodeInfo& info = Describe(finding.code);
-    if (!info.limits_samples) continue;
-    const std::string others = finding.count > 1 ? fmt::format(" ×{}", FormatCount(finding.count)) : "";
-    caveats.push_back({Caveat::Kind::kLoss, fmt::format("{} ({}{})", finding.Message(), info.name, others)});
+    if (Describe(finding.code).limits_samples) caveats.push_back(AsCaveat(finding));
+  }
+  return caveats;
+}
+
+std::vector<Caveat> QueryCaveats(const Trace& trace) {
+  std::vector<Caveat> caveats = LossCaveats(trace);
+  for (const Finding& finding : trace.ledger.findings.all()) {
+    if (Describe(finding.code).limits_samples || finding.code == Code::kUnpairedSwitches)
+      caveats.push_back(AsCaveat(finding));
   }
   return caveats;
 }

@@ -14,4 +14,7 @@ std::vector<Caveat> LossCaveats(const Trace& trace, int64_t from = kUnknownTime,
 // The warnings that limit what samples can say.
 std::vector<Caveat> SampleCaveats(const Trace& trace);
 
+// A query may be about anything.
+std::vector<Caveat> QueryCaveats(const Trace& trace);
+
 }  // namespace assay

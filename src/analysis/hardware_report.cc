@@ -49,7 +49,7 @@ Table StreamTable(std::span<const AuxStream> streams) {
     uint64_t packets = 0;
     for (const PacketCount& each : stream.packets) packets += each.count;
     const AuxTotals& totals = stream.totals;
-    table.AddRow({CpuCell(stream.cpu), OrNull(stream.tid), stream.type, totals.bytes, totals.missing,
+    table.AddRow({CpuCell(stream.cpu), OrNull(stream.tid), stream.type, totals.bytes, OrNull(stream.missing()),
                   totals.unannounced, totals.repeated, totals.truncated, totals.partial, totals.collisions,
                   stream.is_snapshot, OrNull(stream.records), stream.packets.empty() ? Value() : Value(packets),
                   OrNull(stream.branches), OrNull(stream.instructions),

@@ -71,16 +71,17 @@ Table AttributionTable(const Trace& trace, const Attribution& result, const Samp
                                {"samples", "Samples", Style::kCount},
                                {"share", "Share", Style::kShare},
                                {"weight", result.all.weight == result.all.samples ? "" : "Weight", Style::kCount}};
-  if (!by_zone) fields.push_back({"binary", result.binaries.empty() ? "" : "Binary", Style::kName});
+  // Ahead of the function, whose name may be of any length.
+  if (!by_zone) fields.insert(fields.begin(), {"binary", result.binaries.empty() ? "" : "Binary", Style::kName});
   Table table("rows", std::move(fields));
   const size_t shown = options.limit > 0 ? std::min(options.limit, result.rows.size()) : result.rows.size();
   for (const SampleSum& sum : std::span(result.rows).first(shown)) {
     const auto binaries = result.binaries.find(sum.name);
     const std::string joined =
         binaries == result.binaries.end() ? "" : fmt::to_string(fmt::join(binaries->second, ", "));
-    const std::array<Value, 5> row = {NameCell(trace, sum.name), sum.samples, Share(sum.weight, result.all.weight),
-                                      sum.weight, joined.empty() ? Value() : Value(joined)};
-    table.AddRow(std::span(row).first(table.fields().size()));
+    const std::array<Value, 5> row = {joined.empty() ? Value() : Value(joined), NameCell(trace, sum.name), sum.samples,
+                                      Share(sum.weight, result.all.weight), sum.weight};
+    table.AddRow(std::span(row).last(table.fields().size()));
   }
   if (shown < result.rows.size())
     table.footer = fmt::format("{} of {} names; --limit 0 shows all", shown, FormatCount(result.rows.size()));
@@ -116,6 +117,7 @@ std::string DescribeInterval(const Sampling& sampling) {
                                    ? describe(sampling.declared_interval_ns)
                                    : "every " + Counted(*sampling.period, "event");
   const std::optional<int64_t> horizon = sampling.Horizon();
+  if (sampling.period == 1) return "every event is recorded; observed " + describe(sampling.interval_ns);
   return fmt::format("declared {}, observed {}; {} can be missed", declared, describe(sampling.interval_ns),
                      horizon ? "anything shorter than " + FormatDuration(*horizon) : "work of any length");
 }

@@ -50,7 +50,7 @@ Sampling MeasureSampling(const Selection& selection) {
   if (!gaps.empty() && !sampling.is_exhaustive) {
     const auto median = gaps.begin() + std::ssize(gaps) / 2;
     std::nth_element(gaps.begin(), median, gaps.end());
-    sampling.interval_ns = *median;
+    if (*median > 0) sampling.interval_ns = *median;  // Otherwise the times are too coarse to tell.
   }
   return sampling;
 }
@@ -90,6 +90,7 @@ Report StartSampleReport(const Selection& selection, const Sampling& sampling) {
       {Caveat::Kind::kScope,
        "from " + sampling.Describe(selection) +
            (sampling.is_exhaustive ? "; weights count them exactly, and a sample is only a batch of them"
+            : sampling.period == 1 ? ", one for every event"
                                    : "; shorter work may be invisible")});
   return report;
 }

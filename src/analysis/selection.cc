@@ -160,7 +160,13 @@ void Selection::SelectEvent(const Filter& filter) {
   for (const auto& [name, event] : kinds) {
     if (event != event_ && others.size() < 8) others.push_back(Excerpt(name));
   }
-  if (uses_samples_ && !others.empty() && (!filter.event || !event_)) {
+  if (filter.event && !event_ && !others.empty()) {
+    left_out_.push_back({Caveat::Kind::kScope, fmt::format("no samples are of {}; there are some of {}",
+                                                           Excerpt(*filter.event), fmt::join(others, ", "))});
+  }
+  if (uses_samples_ && is_windowed_ && !trace_.samples.empty() && trace_.samples.front().ts == kUnknownTime)
+    left_out_.push_back({Caveat::Kind::kScope, "leaves out the samples that have no time, as no window holds them"});
+  if (uses_samples_ && !others.empty() && !filter.event) {
     left_out_.push_back(
         {Caveat::Kind::kScope, fmt::format("leaves out samples of {} (see --event)", fmt::join(others, ", "))});
   }

@@ -30,16 +30,16 @@ void AddContents(const Trace& trace, Report& report) {
   std::vector<std::string> parts;
   if (has_time) parts.push_back(FormatDuration(duration));
   const auto count = [&](size_t rows, std::string_view key, std::string_view singular, std::string_view plural = {}) {
-    report.facts.AddCell(fmt::format("counts.{}", key), rows);
+    report.facts.AddCell(std::string(key), rows);
     if (rows > 0) parts.push_back(Counted(rows, singular, plural));
   };
-  count(trace.processes.size(), "processes", "process", "processes");
-  count(trace.threads.size(), "threads", "thread");
-  count(trace.slices.size(), "slices", "slice");
-  count(trace.counters.size(), "counters", "counter value");
-  count(trace.flows.size(), "flows", "flow");
-  count(trace.samples.size(), "samples", "sample");
-  count(trace.sched.size(), "sched", "run on a CPU", "runs on a CPU");
+  count(trace.processes.size(), "counts.processes", "process", "processes");
+  count(trace.threads.size(), "counts.threads", "thread");
+  count(trace.slices.size(), "counts.slices", "slice");
+  count(trace.counters.size(), "counts.counters", "counter value");
+  count(trace.flows.size(), "counts.flows", "flow");
+  count(trace.samples.size(), "counts.samples", "sample");
+  count(trace.sched.size(), "sched_slices", "run on a CPU", "runs on a CPU");
   count(trace.aux_streams.size(), "aux_streams", "hardware-trace stream");
   report.overview.push_back(
       {.label = "Holds", .text = parts.empty() ? "nothing" : fmt::to_string(fmt::join(parts, " · "))});

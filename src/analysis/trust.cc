@@ -77,6 +77,8 @@ Line VerdictLine(const Trace& trace, const VerifyOptions& options, Verdict verdi
   if (has_loose_ends)
     return {"Verdict", "FAIL", "slices lack a begin or end, as when recording starts or stops mid-work", Tone::kBad};
   if (verdict == Verdict::kFail) return {"Verdict", "FAIL", "--strict fails on warnings", Tone::kBad};
+  if (!has_excuses && (!trace.ledger.losses.empty() || trace.ledger.findings.Count(Code::kUnfinishedRecording) > 0))
+    return {"Verdict", "PASS", "what was recorded is whole, but not everything was recorded", Tone::kWarning};
   return {"Verdict", "PASS", has_excuses ? "no loss found, other than what --allow excuses" : "no loss found",
           Tone::kGood};
 }

@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -56,6 +57,11 @@ void Prepare(Arguments& arguments) {
 }
 
 Session Load(const Arguments& arguments) {
+  // Unwinding keeps every sampled binary open.
+  if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
+    files.rlim_cur = files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
+  }
   ProgressBar bar;
   LoadOptions options = arguments.load;
   options.on_progress = [&](const LoadProgress& progress) { bar.Update(progress); };

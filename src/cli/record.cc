@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <csignal>
 #include <filesystem>
@@ -26,15 +27,18 @@ namespace fs = std::filesystem;
 
 std::string Reason(int error) { return std::generic_category().message(error); }
 
+// Leaves the reason in errno.
+bool MayProfile(bool kernel_too) {
+  perf_event_attr attr = {.type = PERF_TYPE_SOFTWARE, .size = sizeof attr, .config = PERF_COUNT_SW_CPU_CLOCK};
+  attr.exclude_hv = attr.disabled = 1;
+  attr.exclude_kernel = !kernel_too;
+  const auto descriptor = static_cast<int>(syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0));
+  return descriptor >= 0 && close(descriptor) == 0;
+}
+
 // perf's own complaint is a screenful, so the kernel is asked first.
 void CheckPermission() {
-  perf_event_attr attr = {.type = PERF_TYPE_SOFTWARE, .size = sizeof attr, .config = PERF_COUNT_SW_CPU_CLOCK};
-  attr.exclude_kernel = attr.exclude_hv = attr.disabled = 1;
-  const auto descriptor = static_cast<int>(syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0));
-  if (descriptor >= 0) {
-    close(descriptor);
-    return;
-  }
+  if (MayProfile(false)) return;
   const std::string reason = Reason(errno);
   int level = 0;
   std::ifstream("/proc/sys/kernel/perf_event_paranoid") >> level;
@@ -46,13 +50,21 @@ void CheckPermission() {
             "that the kernel has CONFIG_PERF_EVENTS."));
 }
 
+// "sched:sched_switch", but not "cycles:uP".
+bool IsTracepoint(const std::string& event) {
+  const size_t colon = event.find(':');
+  return colon != std::string::npos && event.find_first_not_of("ukhIGHpPSDWeb", colon + 1) != std::string::npos;
+}
+
 std::vector<std::string> PerfCommand(const RecordOptions& options, const std::string& output) {
   // An odd rate keeps out of step with periodic work, and the clock is the one that other tracers use.
   std::vector<std::string> words = {"perf",          "record",       "--output",        output,
                                     "--clockid",     "monotonic",    "--sample-cpu",    "--switch-events",
                                     "--buildid-all", "--call-graph", options.call_graph};
-  // Tracepoints are wanted every time, so named events get a rate only if the user gives one.
-  if (options.frequency || options.events.empty())
+  // Some kernels refuse the whole event if it asks for callers that the user may not see.
+  if (!MayProfile(true)) words.emplace_back("--user-callchains");
+  // Tracepoints are wanted every time that they fire.
+  if (options.frequency || std::ranges::none_of(options.events, IsTracepoint))
     words.insert(words.end(), {"--freq", std::to_string(options.frequency.value_or(RecordOptions::kFrequency))});
   for (const std::string& event : options.events) words.insert(words.end(), {"--event", event});
   words.emplace_back("--");
@@ -60,7 +72,17 @@ std::vector<std::string> PerfCommand(const RecordOptions& options, const std::st
   return words;
 }
 
-// Ctrl-C is for perf and the command. What they recorded by then is still summarised.
+volatile std::sig_atomic_t perf_process = 0;
+
+// Signals are for perf and the command, and what they recorded by then is still summarised. A terminal sends Ctrl-C to
+// them itself. These are handlers because SIG_IGN would be inherited.
+void LeaveSignalsToPerf() {
+  for (const int signal : {SIGINT, SIGXFSZ}) std::signal(signal, [](int) {});
+  std::signal(SIGTERM, [](int) {
+    if (perf_process > 0) kill(perf_process, SIGTERM);
+  });
+}
+
 int RunPerf(std::vector<std::string> words, bool keeps_standard_output) {
   std::vector<char*> argv;
   argv.reserve(words.size() + 1);
@@ -70,14 +92,13 @@ int RunPerf(std::vector<std::string> words, bool keeps_standard_output) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   if (!keeps_standard_output) posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
-  // A handler, unlike SIG_IGN, is not inherited.
-  const auto interrupt_handler = std::signal(SIGINT, [](int) {});
-  std::signal(SIGXFSZ, [](int) {});
+  LeaveSignalsToPerf();
   pid_t child = 0;
   int status = 0;
   const int error = posix_spawnp(&child, argv[0], &actions, nullptr, argv.data(), environ);
+  perf_process = child;
   if (error == 0) TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
-  std::signal(SIGINT, interrupt_handler);
+  for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, SIG_DFL);
   posix_spawn_file_actions_destroy(&actions);
 
   if (error == ENOENT) throw Error("perf is not installed. On Debian, run: sudo apt install linux-perf");

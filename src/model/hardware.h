@@ -28,11 +28,14 @@ struct PacketCount {
 };
 
 struct AuxStream {
+  std::optional<uint64_t> missing() const { return knows_missing ? std::optional(totals.missing) : std::nullopt; }
+
   CpuId cpu;  // A ring belongs to a CPU or to a thread.
   std::optional<int32_t> tid;
   std::string type;
   AuxTotals totals;
   bool is_snapshot = false;
+  bool knows_missing = true;
 
   std::vector<PacketCount> packets;
   std::optional<uint64_t> records;

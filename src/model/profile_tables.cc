@@ -30,9 +30,10 @@ TableSchema AuxStreamTable(const Trace& trace) {
           streams.size(),
           {RowNumber("id"), Member("cpu", streams, &AuxStream::cpu), Member("tid", streams, &AuxStream::tid),
            MakeTextColumn("type", [&](size_t row) { return streams[row].type; }), total("bytes", &AuxTotals::bytes),
-           total("missing_bytes", &AuxTotals::missing), total("unannounced_bytes", &AuxTotals::unannounced),
-           total("repeated_bytes", &AuxTotals::repeated), total("truncated", &AuxTotals::truncated),
-           total("partial", &AuxTotals::partial), total("collisions", &AuxTotals::collisions)}};
+           MakeColumn("missing_bytes", [&](size_t row) { return streams[row].missing(); }),
+           total("unannounced_bytes", &AuxTotals::unannounced), total("repeated_bytes", &AuxTotals::repeated),
+           total("truncated", &AuxTotals::truncated), total("partial", &AuxTotals::partial),
+           total("collisions", &AuxTotals::collisions)}};
 }
 
 TableSchema SpeTable(const Trace& trace) {

@@ -97,7 +97,7 @@ Report Session::Query(std::string_view sql) {
     state_->database = std::make_unique<Database>(state_->trace, state_->workers);
     state_->open_database = state_->database.get();
   }
-  Report report = {.tables = state_->database->Run(sql), .caveats = LossCaveats(state_->trace)};
+  Report report = {.tables = state_->database->Run(sql), .caveats = QueryCaveats(state_->trace)};
   if (report.tables.empty()) report.tables.emplace_back();
   for (size_t index = 0; index + 1 < report.tables.size(); ++index)
     report.tables[index].key = fmt::format("rows_{}", index + 1);

@@ -14,12 +14,14 @@ def test_it_measures_generated_traces_that_are_whole(tmp_path):
         ROOT / "bench/run.py",
         "--generated",
         "--megabytes=10",
+        "--samples=3000",
         "--rounds=1",
         "--cache",
         tmp_path,
     ]
     table = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     assert table.count("functions.json") == table.count("operators.json") == table.count("tasks.json") == 6
+    assert table.count("spe.data") == 2
     for trace in tmp_path.glob("*-10/*.json"):
         report = subprocess.run([ROOT / "build/bin/assay", "verify", trace], capture_output=True, text=True).stdout
         assert " 0 damaged" in report

@@ -33,8 +33,13 @@ void Binaries::Find(const MappedFile& file, Binary& binary) {
   using enum MappedFile::Kind;
   binary.build_id = RecordedBuildId(file);
   switch (file.kind) {
+    case kVdso: FindVdso(file, search_, binary); break;
     case kOnDisk:
-    case kVdso:
+      if (file.build_id.empty() && files_.WasReplaced(file)) {
+        binary.build_id.clear();
+        binary.problem = {Code::kMismatchedBinary, "was replaced during the recording (record with --buildid-mmap)"};
+        break;
+      }
       binary.elf = preloader_.Take(file.path, binary.build_id);
       if (!binary.elf) FindElf(file, search_, binary);
       break;
@@ -47,24 +52,23 @@ void Binaries::Find(const MappedFile& file, Binary& binary) {
     case kNameless: break;
   }
   // What the recorder saw is better than a file that nothing vouches for.
-  if (binary.problem) UseEmbeddedSymbols(file, binary);
+  if (binary.problem || file.kind == kNameless) UseEmbeddedSymbols(file, binary);
 }
 
 void Binaries::UseEmbeddedSymbols(const MappedFile& file, Binary& binary) const {
   using enum EmbeddedSymbols::Kind;
   const EmbeddedSymbols::File* const embedded = search_.features.embedded_symbols.Find(file.path);
   if (embedded == nullptr || embedded->kind == kModule || embedded->kind == kOther) return;
+  // The kernel's symbols and those of generated code are at their addresses, and bytecode's at its file offsets.
   const Map& map = file.first_map;
-  if (embedded->kind == kElf || embedded->kind == kDex) {
-    if (file.kind != MappedFile::Kind::kOnDisk && file.kind != MappedFile::Kind::kVdso) return;
-    // Older versions have the lowest address of code at the start of its map.
-    const uint64_t lowest_offset = embedded->lowest_offset.value_or(map.start + map.shift);
-    binary.shift = embedded->kind == kElf ? embedded->lowest_address - lowest_offset : 0;
-  } else {
-    binary.shift = -map.shift;
-  }
+  const uint64_t to_offset = file.first_offset - map.start - map.shift;
+  // A caller in bytecode is no return address, and gets back the byte that was taken off.
+  binary.shift = embedded->kind == kDex ? to_offset + 1 : -map.shift;
+  // Older versions have the lowest address of code at the start of its map.
+  if (embedded->kind == kElf && file.kind != MappedFile::Kind::kNameless)
+    binary.shift = to_offset + embedded->lowest_address - embedded->lowest_offset.value_or(file.first_offset);
   binary.elf.reset();
-  binary.list = [table = symbols::SymbolTable(embedded->symbols)](uint64_t address) { return table.Find(address); };
+  binary.list = [embedded](uint64_t address) { return embedded->symbols.Find(address); };
   binary.problem.reset();
 }
 

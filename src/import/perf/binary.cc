@@ -1,6 +1,7 @@
 #include "import/perf/binary.h"
 
 #include <fmt/core.h>
+#include <sys/stat.h>
 #include <sys/utsname.h>
 
 #include <algorithm>
@@ -31,11 +32,17 @@ BinarySearch::BinarySearch(const LoadOptions& options, const Features& features,
 
   const bool is_file = recording_path != "-" && fs::is_regular_file(recording_path, error);
   if (is_file) recording_folder = fs::absolute(recording_path, error).parent_path();
-  recording_time = is_file ? fs::last_write_time(recording_path, error) : fs::file_time_type::clock::now();
+  if (struct stat status{}; is_file && stat(recording_path.c_str(), &status) == 0)
+    recording_time = Nanoseconds(status.st_mtim);
   if (utsname machine{}; uname(&machine) == 0) {
     own_host = machine.nodename;
     own_release = machine.release;
   }
+}
+
+bool BinarySearch::IsOwnRoot() const {
+  std::error_code error;
+  return symfs.empty() || std::filesystem::equivalent(symfs, "/", error);
 }
 
 std::string BinarySearch::CacheFolder(std::string_view build_id) const {

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <algorithm>
+#include <chrono>
 #include <cstdint>
+#include <ctime>
 #include <filesystem>
 #include <functional>
 #include <memory>
@@ -40,19 +43,26 @@ struct BinarySearch {
   // The folder in which perf keeps its copies of one build. Empty if it has no cache.
   std::string CacheFolder(std::string_view build_id) const;
 
+  bool IsOwnRoot() const;
   // A pipe tells these only as its records are read.
   bool IsSameHost() const { return features.host == own_host; }
+  bool MayBeSameHost() const { return IsSameHost() || features.host.empty(); }
   bool IsSameRelease() const { return features.release == own_release; }
 
   const Features& features;
   std::string symfs;
   std::string kallsyms;
   std::string cache;
-  std::filesystem::path recording_folder;  // Empty for standard input.
-  std::filesystem::file_time_type recording_time;
+  std::filesystem::path recording_folder;                                     // Empty for standard input.
+  std::chrono::nanoseconds recording_time = std::chrono::nanoseconds::max();  // Since 1970.
   std::string own_host;
   std::string own_release;
 };
+
+inline std::chrono::nanoseconds Nanoseconds(timespec time) {
+  return std::chrono::seconds(std::clamp<int64_t>(time.tv_sec, 0, int64_t{1} << 33)) +
+         std::chrono::nanoseconds(time.tv_nsec);
+}
 
 // The recording may have padded a short id with zeros.
 bool IsSameBuild(std::string_view recorded, std::string_view found);

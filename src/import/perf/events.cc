@@ -18,7 +18,15 @@ size_t BytesOf(uint64_t fields) { return 8 * static_cast<size_t>(std::popcount(f
 }  // namespace
 
 Event Event::Parse(std::string_view attr, std::endian order) {
-  enum Flag : uint8_t { kInherit = 1, kExcludeKernel = 5, kFrequency = 10, kSampleIdAll = 18, kUseClockId = 25 };
+  enum Flag : uint8_t {
+    kInherit = 1,
+    kExcludeKernel = 5,
+    kFrequency = 10,
+    kSampleIdAll = 18,
+    kUseClockId = 25,
+    kContextSwitch = 26,
+    kWriteBackward = 27
+  };
   std::array<char, PERF_ATTR_SIZE_VER4> padded{};
   attr.copy(padded.data(), padded.size());
   ByteReader reader({padded.data(), padded.size()}, order);
@@ -37,6 +45,8 @@ Event Event::Parse(std::string_view attr, std::endian order) {
   event.excludes_kernel = flag(kExcludeKernel);
   event.has_frequency = flag(kFrequency);
   event.has_trailers = flag(kSampleIdAll);
+  event.records_switches = flag(kContextSwitch);
+  event.overwrites = flag(kWriteBackward);
   reader.Take(24);  // The wake-up mark, and breakpoints.
   event.branch_sample_type = reader.U64();
   event.user_registers = reader.U64();

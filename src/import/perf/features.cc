@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <charconv>
 #include <utility>
 
 #include "base/text.h"
@@ -66,6 +67,14 @@ void ReadSimpleperfEventNames(std::string_view lines, Events& events) {
       event.name = RepairUtf8(by_position[index]);
     }
   }
+}
+
+// From a list like "a=1,b=2".
+uint64_t CountIn(std::string_view list, std::string_view key) {
+  uint32_t count = 0;
+  if (const size_t at = list.find(key); at != std::string_view::npos)
+    std::from_chars(list.begin() + at + key.size(), list.end(), count);
+  return count;
 }
 
 }  // namespace
@@ -200,6 +209,8 @@ void Features::ReadSimpleperfFacts(ByteReader& reader, Events& events) {
     const std::string_view value = reader.TakeText();
     if (!reader.ok()) return;
     if (key == "event_type_info") ReadSimpleperfEventNames(value, events);
+    if (key == "record_stat")
+      dropped_by_recorder = CountIn(value, "userspace_lost_samples=") + CountIn(value, "userspace_lost_non_samples=");
     metadata.push_back({RepairUtf8(key), RepairUtf8(value)});
   }
 }

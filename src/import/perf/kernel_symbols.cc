@@ -41,7 +41,7 @@ std::vector<KallsymsSource> FindKallsyms(const BinarySearch& search, std::string
   if (!search.features.embedded_kallsyms.empty()) sources.push_back({"", kSameBoot});
   if (!search.recording_folder.empty()) add(search.recording_folder / "kcore_dir/kallsyms", kSameBoot);
   if (const std::string cached = search.CacheFolder(build_id); !cached.empty()) add(cached + "/kallsyms", kSameBuild);
-  if (!search.symfs.empty() && !std::filesystem::equivalent(search.symfs, "/", error)) {
+  if (!search.IsOwnRoot()) {
     add(search.symfs + "/proc/kallsyms", kUnverified);
   } else if (!build_id.empty()) {
     if (IsSameBuild(build_id, RunningKernelBuildId())) add("/proc/kallsyms", kSameBuild);

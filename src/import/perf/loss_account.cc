@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "base/units.h"
@@ -13,15 +14,10 @@ constexpr std::string_view kRingWasFull = "perf's ring buffer was full";
 
 }  // namespace
 
-void LossAccount::FinishRound() {
-  if (earliest_in_round_ != kEndOfTime) earliest_in_last_round_ = std::exchange(earliest_in_round_, kEndOfTime);
-}
-
-// A loss is reported when room returns, and began after the last record of the same ring. Without CPU numbers, all
-// that is known is that the recorder had yet to empty that ring, which it did in this round or the last.
+// A loss is reported when room returns, and began after the last record of the same ring. Without CPU numbers, nothing
+// says which that was.
 std::optional<int64_t> LossAccount::StartOfLoss(const Stamp& stamp) const {
-  const int64_t start = stamp.cpu.index < latest_by_cpu_.size() ? latest_by_cpu_[stamp.cpu.index]
-                                                                : std::min(earliest_in_round_, earliest_in_last_round_);
+  const int64_t start = stamp.cpu.index < latest_by_cpu_.size() ? latest_by_cpu_[stamp.cpu.index] : kUnknownTime;
   return start <= stamp.ts ? KnownTime(start) : std::nullopt;
 }
 
@@ -75,8 +71,19 @@ void LossAccount::Unthrottle(const Stamp& stamp, uint64_t stream, uint64_t place
   if (loss.from <= stamp.ts) loss.until = KnownTime(stamp.ts);
 }
 
-// The closing totals cover the same drops as the LOST records, and also those after which no room returned.
-void LossAccount::Finish() && {
+void LossAccount::Finish(const Events& events, uint64_t dropped_by_recorder) && {
+  if (dropped_by_recorder > 0) {
+    ledger_.losses.push_back({.reason = "simpleperf's own buffer was full", .records = dropped_by_recorder});
+    ledger_.findings.Add(Code::kProducerLoss, {}, [&] {
+      return Counted(dropped_by_recorder, "record") + " did not fit simpleperf's own buffer";
+    });
+  }
+  if (std::ranges::any_of(events.all(), &Event::overwrites)) {
+    constexpr std::string_view kReason = "it was recorded with --overwrite, which keeps only the latest records";
+    ledger_.losses.push_back({.reason = std::string(kReason), .code = Code::kProducerDiscarded});
+    ledger_.findings.Add(Code::kProducerDiscarded, {}, [&] { return kReason; });
+  }
+  // The closing totals cover the same drops as the LOST records, and also those after which no room returned.
   if (closing_total_ <= placed_records_) return;
   const uint64_t unplaced = closing_total_ - placed_records_;
   ledger_.losses.push_back({.reason = std::string(kRingWasFull), .records = unplaced});

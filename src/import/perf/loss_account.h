@@ -2,7 +2,6 @@
 
 #include <absl/container/flat_hash_map.h>
 
-#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <vector>
@@ -21,21 +20,19 @@ class LossAccount {
   // For every record that came through a ring, after any of the calls below.
   void Saw(const Stamp& stamp) {
     if (stamp.ts == kUnknownTime) return;
-    earliest_in_round_ = std::min(earliest_in_round_, stamp.ts);
     if (stamp.cpu.index >= latest_by_cpu_.size()) {
       if (stamp.cpu.index >= kMostCpus) return;
       latest_by_cpu_.resize(stamp.cpu.index + 1, kUnknownTime);
     }
     latest_by_cpu_[stamp.cpu.index] = stamp.ts;
   }
-  void FinishRound();
 
   void Lost(const Stamp& stamp, uint64_t records, uint64_t place);
   void LostSamples(const Stamp& stamp, uint64_t samples, uint64_t place, bool is_closing_total);
   void Throttle(const Stamp& stamp, uint64_t stream, uint64_t place);
   void Unthrottle(const Stamp& stamp, uint64_t stream, uint64_t place);
 
-  void Finish() &&;
+  void Finish(const Events& events, uint64_t dropped_by_recorder) &&;
 
  private:
   static constexpr uint32_t kMostCpus = 1 << 16;
@@ -45,8 +42,6 @@ class LossAccount {
 
   Ledger& ledger_;
   std::vector<int64_t> latest_by_cpu_;
-  int64_t earliest_in_round_ = kEndOfTime;
-  int64_t earliest_in_last_round_ = kEndOfTime;
   uint64_t placed_records_ = 0;
   uint64_t closing_total_ = 0;
   uint64_t closing_place_ = 0;

@@ -41,15 +41,32 @@ MappedFiles::MappedFiles()
 
 Map MappedFiles::Add(MappedFile::Kind kind, const Mmap& mmap, uint64_t shift, uint64_t identity) {
   std::string build_id = symbols::ToHex(mmap.build_id);
+  const uint64_t generation = kind == MappedFile::Kind::kOnDisk ? mmap.generation : 0;
   const auto [entry, added] =
-      ids_.try_emplace({kind, std::string(mmap.path), build_id, identity}, FileId::At(files_.size()));
+      ids_.try_emplace({kind, std::string(mmap.path), build_id, identity, generation}, FileId::At(files_.size()));
   const Map map = {mmap.start, EndOfRange(mmap.start, mmap.size), shift, entry->second};
-  if (added) files_.push_back({kind, std::string(mmap.path), std::move(build_id), mmap.inode, mmap.pid, map});
+  if (added)
+    files_.push_back(
+        {kind, std::string(mmap.path), std::move(build_id), mmap.inode, generation, mmap.pid, map, mmap.offset});
+  if (kind == MappedFile::Kind::kOnDisk && mmap.inode != 0) {
+    auto& newest = newest_by_path_[std::string(mmap.path)];
+    if (mmap.turn >= newest.first) newest = {mmap.turn, map.file};
+  }
   return map;
+}
+
+// What the recorder made up has no generation.
+bool MappedFiles::WasReplaced(const MappedFile& file) const {
+  const auto found = newest_by_path_.find(file.path);
+  if (file.inode == 0 || found == newest_by_path_.end()) return false;
+  const MappedFile& newest = files_[found->second.second.index];
+  return newest.inode != file.inode ||
+         (newest.generation != file.generation && newest.generation != 0 && file.generation != 0);
 }
 
 Map MappedFiles::AddUserMap(const Mmap& mmap) {
   using enum MappedFile::Kind;
+  if (mmap.is_compiled_java) return Add(kNameless, mmap, 0, 0);
   if (IsAnonymous(mmap.path)) return Add(kAnonymous, mmap, 0, static_cast<uint32_t>(mmap.pid));
   if (mmap.path == "[vdso]") return Add(kVdso, mmap, -mmap.start, mmap.start > UINT32_MAX ? 64 : 32);
   if (mmap.path.starts_with('[')) return Add(kNameless, mmap, 0, 0);

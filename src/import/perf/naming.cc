@@ -70,10 +70,16 @@ class Namer {
         symbol = binary.Find(At(id).place);
         name = symbol.name.empty() ? StringId{} : Intern(symbols::Demangle(symbol.name));
       }
-      named_[id.index].function = name;
+      named_[id.index].function = name ? name : SignalReturnAfter(binary, At(id).place);
     }
     if (inlined_frames && binary.elf) FindInlines(*binary.elf, file);
     binaries_.Close(file.id);
+  }
+
+  // A signal handler returns to the start of a function that never called it, so the byte before is no function's.
+  StringId SignalReturnAfter(const Binary& binary, uint64_t place) {
+    const std::string_view next = binary.Find(place + 1).name;
+    return next.starts_with("__restore") || next.ends_with("sigreturn") ? Intern(next) : StringId{};
   }
 
   void FindInlines(symbols::ElfFile& elf, NamedFile& file) {
@@ -143,7 +149,7 @@ class Namer {
       return Binary::Problem{Code::kMissingBinary, "stands for addresses that no map covers"};
     if (file.touched_samples == 0 || binaries_.files()[file.id].kind == MappedFile::Kind::kNameless)
       return std::nullopt;
-    return Binary::Problem{Code::kMissingBinary, "lacks symbols for some of its code, as when it is stripped"};
+    return Binary::Problem{Code::kMissingBinary, "has no symbols for some of its code"};
   }
 
   void AddFrames(NamedFile& file) {
@@ -177,8 +183,9 @@ class Namer {
   static std::string DescribeCost(const NamedFile& file, Code code) {
     if (code == Code::kUnverifiedBinary) return "the names of " + Counted(file.samples, "sample") + " rest on it";
     const uint64_t callers = file.touched_samples - file.own_samples;
-    return fmt::format("it costs {} their function{}", Counted(file.own_samples, "sample"),
-                       callers > 0 ? fmt::format(", and {} more a caller", FormatCount(callers)) : "");
+    if (file.own_samples == 0) return "a caller has no name in " + Counted(callers, "sample");
+    return fmt::format("the function has no name in {}{}", Counted(file.own_samples, "sample"),
+                       callers > 0 ? fmt::format(", and a caller in {} more", FormatCount(callers)) : "");
   }
 
   // The costliest first, as only the first few are shown.

@@ -52,9 +52,12 @@ Outcome RecordHandler::HandleSample(const Record& record) {
   SampleFields fields;
   if (!fields.Parse(event, record.body, recording_.order))
     return Outcome::Reject("its fields do not add up to its size", Code::kBadSample);
-  if (event.Has(PERF_SAMPLE_TIME) && fields.stamp.ts < 0)
+  // perf record --off-cpu ends with its totals, at made-up times.
+  const bool is_total = fields.stamp.ts >> 32 == -1;
+  if (event.Has(PERF_SAMPLE_TIME) && fields.stamp.ts < 0 && !is_total)
     return Outcome::Reject("its time is out of range", Code::kBadTimestamp);
   SetTurn(fields.stamp);
+  if (is_total) fields.stamp = {kUnknownTime, latest_turn_, fields.stamp.pid, fields.stamp.tid};
   losses_.Saw(fields.stamp);
   return samples_.Add(record, *owner, fields);
 }
@@ -112,7 +115,7 @@ Outcome RecordHandler::HandleRecorderRecord(const Record& record, ByteReader& bo
     case kAuxtraceInfo: return AddAuxInfo(body);
     case kAuxtrace: return AddPayload(record, body);
     case kTimeConv: ReadCounterClock(body); break;
-    case kFinishedRound: losses_.FinishRound(); break;
+    case kFinishedRound:
     case kFinishedInit: break;
     default: return Outcome::Skip();
   }
@@ -122,7 +125,8 @@ Outcome RecordHandler::HandleRecorderRecord(const Record& record, ByteReader& bo
 Outcome RecordHandler::AddMap(const RecordHeader& header, ByteReader& body, const Stamp& stamp) {
   TaskRecord task = {
       .kind = TaskRecord::Kind::kMap, .ts = stamp.ts, .turn = stamp.turn, .pid = body.I32(), .tid = body.I32()};
-  MappedFiles::Mmap mmap = {.start = body.U64(), .size = body.U64(), .offset = body.U64(), .pid = task.pid};
+  MappedFiles::Mmap mmap = {
+      .start = body.U64(), .size = body.U64(), .offset = body.U64(), .pid = task.pid, .turn = stamp.turn};
   bool is_code = (header.misc & PERF_RECORD_MISC_MMAP_DATA) == 0;
   if (header.type == RecordType::kMmap2) {
     ByteReader identity(body.Take(24), body.order());
@@ -134,13 +138,20 @@ Outcome RecordHandler::AddMap(const RecordHeader& header, ByteReader& body, cons
     } else {
       identity.Take(8);  // The device, which differs between mounts.
       mmap.inode = identity.U64();
+      mmap.generation = identity.U64();
     }
     // A protection of 0 without the flag for data is one that the recorder did not fill in.
     const uint32_t protection = body.U32();
+    constexpr uint32_t kJitSymbolFile = 0x4000;
+    mmap.is_compiled_java = (protection & kJitSymbolFile) != 0;
     is_code = is_code && (protection == 0 || (protection & PROT_EXEC) != 0);
     body.U32();
   }
   mmap.path = body.TakePaddedText(body.rest().size());
+  // simpleperf's stacks have addresses in Java's bytecode, which is data to the processor.
+  const EmbeddedSymbols::File* const embedded =
+      is_code ? nullptr : recording_.features.embedded_symbols.Find(std::string(mmap.path));
+  is_code = is_code || mmap.is_compiled_java || (embedded != nullptr && embedded->kind == EmbeddedSymbols::Kind::kDex);
   const Mode mode = ModeOfRecord(header.misc);
   if (!body.ok() || mode == Mode::kGuest) return Outcome::Skip();
 
@@ -186,7 +197,9 @@ void RecordHandler::AddName(const RecordHeader& header, ByteReader& body, const 
   TaskRecord task = {is_exec ? TaskRecord::Kind::kExec : TaskRecord::Kind::kRename, stamp.ts, stamp.turn, body.I32(),
                      body.I32()};
   task.name = dictionary_.Intern(RepairUtf8(body.TakePaddedText(body.rest().size())));
-  if (body.ok()) recording_.tasks.push_back(task);
+  if (!body.ok()) return;
+  recording_.tasks.push_back(task);
+  if (is_exec) AddSchedRecord(SchedRecord::Kind::kExec, stamp);
 }
 
 void RecordHandler::AddSchedRecord(SchedRecord::Kind kind, const Stamp& stamp, StringId state) {

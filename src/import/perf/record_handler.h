@@ -16,7 +16,7 @@ class RecordHandler {
   RecordHandler(Recording& recording, TraceBuilder& builder);
 
   Outcome Handle(const Record& record);
-  void FinishLosses() { std::move(losses_).Finish(); }
+  void FinishLosses() { std::move(losses_).Finish(recording_.events, recording_.features.dropped_by_recorder); }
   ArgDecoder TakeArgDecoder() { return samples_.TakeArgDecoder(); }
 
  private:

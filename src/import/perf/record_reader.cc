@@ -178,7 +178,7 @@ uint64_t RecordReader::TakeWithPayload(Window& window, Record record) {
   }
   record.payload = {window.file(), start, size};
   const uint64_t imported = ledger_.records.imported;
-  Take(record, head);
+  ledger_.bytes.damaged += head.size() - Take(record, head);
   if (ledger_.records.imported == imported) {
     ledger_.bytes.damaged += size;
   } else if (!is_aux) {

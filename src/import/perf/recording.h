@@ -56,7 +56,7 @@ struct TaskRecord {
 
 struct SchedRecord {
   // The first two are switch records, which have the better times. The tracepoint adds the state and the priority.
-  enum class Kind : uint8_t { kIn, kOut, kTracepoint, kWake, kExit, kGap };
+  enum class Kind : uint8_t { kIn, kOut, kTracepoint, kWake, kExec, kExit, kGap };
 
   Kind kind;
   int64_t ts;

@@ -68,7 +68,8 @@ Outcome SampleCollector::Add(const Record& record, uint32_t event_index, const S
     sample.arguments = KeepArguments(event, fields);
 
   const FileRange user_state = fields.user_state.empty() ? FileRange{} : Keep(record, fields.user_state);
-  if (!fields.counters.empty()) return AddCounters(fields, sample, user_state);
+  if (event.overwrites) unused_bytes += static_cast<uint32_t>(fields.counters.size());  // Their changes are unknown.
+  if (!fields.counters.empty() && !event.overwrites) return AddCounters(fields, sample, user_state);
   Push(sample, user_state);
   return {.unused_bytes = unused_bytes};
 }

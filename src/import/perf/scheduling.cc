@@ -1,6 +1,7 @@
 #include "import/perf/scheduling.h"
 
 #include <absl/container/flat_hash_map.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 
@@ -15,7 +16,7 @@ class Scheduling {
   Scheduling(const Recording& recording, Tasks& tasks, Trace& trace)
       : recording_(recording), tasks_(tasks), trace_(trace), builder_(trace), dead_(trace.dictionary.Intern("X")) {}
 
-  uint64_t Import() && {
+  SchedBuilder::Unpaired Import() && {
     for (const SchedRecord& record : recording_.sched) Apply(record);
     return std::move(builder_).Finish();
   }
@@ -40,16 +41,19 @@ class Scheduling {
         if (const ThreadId woken = Followed(record.other_tid, record))
           builder_.Wake(record.ts, woken, tasks_.Find(record.pid, record.tid, TurnOf(record)));
         return;
+      case kExec:
+        // Recording starts here, on a thread that is already running.
+        if (const ThreadId thread = Followed(record.tid, record); thread && is_by_thread_ && !builder_.Knows(thread))
+          builder_.SwitchIn(At(record, thread), std::nullopt);
+        return;
       case kExit:
         // A thread's own events are gone before it leaves the CPU for the last time.
-        if (const ThreadId thread = Followed(record.tid, record); thread && IsByThread())
+        if (const ThreadId thread = Followed(record.tid, record); thread && is_by_thread_)
           builder_.SwitchOut(At(record, thread), dead_);
         return;
       case kGap: return builder_.Gap(record.cpu);
     }
   }
-
-  bool IsByThread() const { return recording_.has_switch_records && !recording_.has_cpu_wide_switches; }
 
   void ApplyTracepoint(const SchedRecord& record) {
     if (recording_.has_switch_records) {
@@ -82,6 +86,9 @@ class Scheduling {
   const Trace& trace_;
   SchedBuilder builder_;
   StringId dead_;
+  const bool is_by_thread_ =
+      !recording_.has_cpu_wide_switches &&
+      (recording_.has_switch_records || std::ranges::any_of(recording_.events.all(), &Event::records_switches));
   absl::flat_hash_map<CpuId, ThreadId> running_;
   // From the tracepoint, for the switch records that follow it.
   absl::flat_hash_map<int32_t, StringId> states_;
@@ -92,11 +99,15 @@ class Scheduling {
 
 void ImportScheduling(const Recording& recording, Tasks& tasks, Trace& trace) {
   const auto is_switch = [](const SchedRecord& record) { return record.kind <= SchedRecord::Kind::kTracepoint; };
-  if (std::none_of(recording.sched.begin(), recording.sched.end(), is_switch)) return;
-  const uint64_t unpaired = Scheduling(recording, tasks, trace).Import();
-  if (unpaired == 0) return;
+  if (std::ranges::none_of(recording.sched, is_switch) &&
+      std::ranges::none_of(recording.events.all(), &Event::records_switches))
+    return;
+  const SchedBuilder::Unpaired unpaired = Scheduling(recording, tasks, trace).Import();
+  if (unpaired.runs == 0) return;
   trace.ledger.findings.Add(Code::kUnpairedSwitches, {}, [&] {
-    return Counted(unpaired, "run") + "; sched_switch shows both ends only with -a, and --switch-events always does";
+    const bool is_two_sided = tasks.Find(kNoTask, 0, 0) || recording.has_switch_records;
+    return fmt::format("{}, within {}{}", Counted(unpaired.runs, "run"), FormatDuration(unpaired.time),
+                       is_two_sided ? "" : "; sched_switch shows both ends only with -a or --switch-events");
   });
 }
 

@@ -4,6 +4,7 @@
 #include <protozero/exception.hpp>
 #include <protozero/pbf_reader.hpp>
 #include <utility>
+#include <vector>
 
 #include "base/byte_reader.h"
 
@@ -54,16 +55,18 @@ bool EmbeddedSymbols::Read(std::string_view feature) {
       const std::string_view bytes = reader.Take(reader.U32());
       std::string_view path;
       File file;
+      std::vector<symbols::Symbol> list;
       for (pbf_reader message(bytes.data(), bytes.size()); message.next();) {
         switch (message.tag_and_type()) {
           case BytesField(1): path = TakeView(message); break;
           case NumberField(2): file.kind = ToKind(message.get_uint64()); break;
           case NumberField(3): file.lowest_address = message.get_uint64(); break;
-          case BytesField(4): file.symbols.push_back(ParseSymbol(message.get_message())); break;
+          case BytesField(4): list.push_back(ParseSymbol(message.get_message())); break;
           case BytesField(6): file.lowest_offset = ParseLowestOffset(message.get_message()); break;
           default: message.skip();
         }
       }
+      file.symbols = symbols::SymbolTable(std::move(list));
       if (reader.ok()) files_.try_emplace(std::string(path), std::move(file));
     }
   } catch (const protozero::exception&) {
@@ -77,13 +80,15 @@ bool EmbeddedSymbols::ReadOld(std::string_view feature) {
     ByteReader reader(entries.Take(entries.U32()));
     const std::string_view path = reader.TakeText();
     File file = {.kind = ToKind(reader.U32()), .lowest_address = reader.U64()};
+    std::vector<symbols::Symbol> list;
     for (uint32_t left = reader.U32(); left > 0 && reader.ok(); --left) {
       const uint64_t start = reader.U64();
       const uint32_t size = reader.U32();
-      file.symbols.push_back({start, start + size, reader.TakeText(), start});
+      list.push_back({start, start + size, reader.TakeText(), start});
     }
     if (file.kind == Kind::kElf && reader.rest().size() >= 8) file.lowest_offset = reader.U64();
     if (!reader.ok()) return false;
+    file.symbols = symbols::SymbolTable(std::move(list));
     files_.try_emplace(std::string(path), std::move(file));
   }
   return true;

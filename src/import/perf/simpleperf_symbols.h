@@ -7,7 +7,6 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "import/symbols/symbol_table.h"
 
@@ -21,7 +20,7 @@ class EmbeddedSymbols {
     Kind kind = Kind::kKernel;
     uint64_t lowest_address = 0;  // Of its code.
     std::optional<uint64_t> lowest_offset;
-    std::vector<symbols::Symbol> symbols;
+    symbols::SymbolTable symbols;
   };
 
   // The protobuf form, and the packed one of older versions. False if it is damaged.

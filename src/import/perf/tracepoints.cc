@@ -10,6 +10,7 @@ extern "C" {
 #include <charconv>
 #include <memory>
 #include <mutex>
+#include <regex>
 
 #include "base/byte_reader.h"
 #include "base/text.h"
@@ -53,6 +54,19 @@ std::vector<std::pair<uint64_t, char>> FindStateLetters(std::string_view format)
   return letters;
 }
 
+// libtraceevent crashes on some damaged lines, so it gets only those that have the kernel's form.
+bool IsSoundLayout(std::string_view layout) {
+  constexpr size_t kLongestLine = 500;
+  static const std::regex form(R"(name: [\w.-]+|ID: \d+|format:|\tfield:\w[\w *]*(\[\] \w+|\[[\w ()*+/<-]*\])*)"
+                               R"(;\toffset:\d+;\tsize:\d+;(\tsigned:\d;)?|)");
+  while (!layout.empty()) {
+    const std::string_view line = layout.substr(0, layout.find('\n'));
+    layout.remove_prefix(std::min(line.size() + 1, layout.size()));
+    if (line.size() > kLongestLine || !std::regex_match(line.begin(), line.end(), form)) return false;
+  }
+  return true;
+}
+
 bool AddFormat(std::string_view system, std::string_view format, size_t long_size, Tracepoints& tracepoints) {
   // libtraceevent parses through global variables.
   static std::mutex mutex;
@@ -64,6 +78,7 @@ bool AddFormat(std::string_view system, std::string_view format, size_t long_siz
   // The print format is C that the library only partly knows, and the fields do not depend on it.
   const size_t print_format = std::min(format.find("\nprint fmt:"), format.size());
   const std::string layout = fmt::format("{}\nprint fmt: \"\"\n", format.substr(0, print_format));
+  if (!IsSoundLayout(format.substr(0, print_format))) return false;
   tep_event* event = nullptr;
   tep_parse_format(parser.get(), &event, layout.data(), layout.size(), "");
   if (event == nullptr) return false;

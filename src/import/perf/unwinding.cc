@@ -118,6 +118,7 @@ class Unwinder {
   Ending Walk(const Architecture& machine, symbols::Registers& registers, symbols::StackCopy& stack, SpaceId space,
               std::vector<uint64_t>& chain) {
     Step step = StepAt(machine, space, registers.pc);
+    if (!step.is_code) return kComplete;  // As during an exec. The frame shows as unknown.
     // Every frame but a leaf takes some of the stack, which bounds the walk if the rules go round in a circle.
     for (size_t left = stack.bytes.size() / machine.word_size + 2; step.rule != nullptr && left > 0; --left) {
       if (step.rule->is_outermost()) return kComplete;
@@ -197,10 +198,10 @@ void ReportEndings(const std::array<uint64_t, kEndings>& endings, Findings& find
   std::vector<std::string> parts;
   for (size_t ending = kComplete + 1; ending < kEndings; ++ending) {
     if (endings.at(ending) > 0)
-      parts.push_back(fmt::format("{} stop {}", FormatCount(endings.at(ending)), kWhyIncomplete.at(ending)));
+      parts.push_back(fmt::format("{} {}", FormatCount(endings.at(ending)), kWhyIncomplete.at(ending)));
   }
   findings.Add(Code::kIncompleteStacks, {},
-               [&] { return fmt::format("of {}, {}", Counted(all, "stack"), fmt::join(parts, "; ")); });
+               [&] { return fmt::format("of {}, these stop: {}", Counted(all, "stack"), fmt::join(parts, "; ")); });
 }
 
 }  // namespace

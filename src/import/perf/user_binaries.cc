@@ -1,8 +1,11 @@
 #include "import/perf/user_binaries.h"
 
 #include <fmt/core.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <array>
 #include <utility>
 #include <vector>
@@ -41,15 +44,32 @@ std::string DoubtAbout(const ElfFile& elf, const MappedFile& file, const BinaryS
     return "has no code where the recording mapped it";
   if (!search.symfs.empty()) return "";
   struct stat status {};
-  std::error_code error;
-  const bool is_same_file = file.inode != 0 ? stat(elf.path().c_str(), &status) == 0 && status.st_ino == file.inode &&
-                                                  (search.IsSameHost() || search.features.host.empty())
-                                            : search.IsSameHost();
+  const bool is_same_file =
+      stat(elf.path().c_str(), &status) == 0 &&
+      (file.inode != 0 ? status.st_ino == file.inode && search.MayBeSameHost() : search.IsSameHost());
   if (!is_same_file)
     return "has no build id in the recording, and is not the file that was mapped (--symfs / uses it anyway)";
-  if (std::filesystem::last_write_time(elf.path(), error) > search.recording_time)
+  // A copy can set the time of modification back, but not that of change. perf's cache moves that, with a link.
+  const timespec changed = status.st_nlink == 1 ? status.st_ctim : status.st_mtim;
+  if (std::max(Nanoseconds(changed), Nanoseconds(status.st_mtim)) > search.recording_time)
     return "has changed since the recording (--symfs / uses it anyway)";
   return "";
+}
+
+// The kernel gives every process the same one, so ours will do for a recording of this kernel.
+bool FindOwnVdso(const MappedFile& file, const BinarySearch& search, Binary& binary) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): that is how the kernel passes it.
+  const auto* const header = reinterpret_cast<const Elf64_Ehdr*>(getauxval(AT_SYSINFO_EHDR));
+  if (header == nullptr || !search.IsOwnRoot()) return false;
+  if (binary.build_id.empty() && !(search.IsSameHost() && search.IsSameRelease() && file.first_map.start > UINT32_MAX))
+    return false;
+  const int descriptor = memfd_create("vdso", MFD_CLOEXEC);
+  if (descriptor < 0) return false;
+  SeekableFile copy(descriptor, "a copy of the vDSO", 0);
+  copy.Append({reinterpret_cast<const char*>(header), header->e_shoff + size_t{header->e_shnum} * header->e_shentsize});
+  std::unique_ptr<ElfFile> elf = OpenElf(fmt::format("/proc/self/fd/{}", descriptor), file.path, search);
+  if (elf && (binary.build_id.empty() || IsSameBuild(binary.build_id, elf->build_id()))) binary.elf = std::move(elf);
+  return binary.elf != nullptr;
 }
 
 bool FindInCache(const MappedFile& file, const BinarySearch& search, Binary& binary) {
@@ -69,6 +89,11 @@ bool FindInCache(const MappedFile& file, const BinarySearch& search, Binary& bin
 }
 
 }  // namespace
+
+void FindVdso(const MappedFile& file, const BinarySearch& search, Binary& binary) {
+  if (!FindInCache(file, search, binary) && !FindOwnVdso(file, search, binary))
+    binary.problem = {Code::kMissingBinary, "is not in perf's build-id cache, nor known to be this kernel's"};
+}
 
 void FindElf(const MappedFile& file, const BinarySearch& search, Binary& binary) {
   constexpr std::string_view kDeleted = " (deleted)";
@@ -101,31 +126,29 @@ void FindElf(const MappedFile& file, const BinarySearch& search, Binary& binary)
 }
 
 void FindPerfMap(const MappedFile& file, const BinarySearch& search, Binary& binary) {
-  struct PerfMap {
-    std::string text;
-    symbols::SymbolTable symbols;
-  };
   const std::string name = fmt::format("perf-{}.map", file.pid);
   // On another machine, /tmp holds the maps of other processes.
-  const bool is_local = search.IsSameHost() || search.features.host.empty();
   const std::array<std::string, 3> paths = {search.symfs.empty() ? "" : search.symfs + "/tmp/" + name,
                                             search.recording_folder.empty() ? "" : search.recording_folder / name,
-                                            is_local ? "/tmp/" + name : ""};
+                                            search.MayBeSameHost() ? "/tmp/" + name : ""};
   binary.problem = {Code::kMissingBinary, fmt::format("holds generated code, and there is no /tmp/{}", name)};
   for (const std::string& path : paths) {
     if (std::error_code error; !std::filesystem::is_regular_file(path, error)) continue;
-    const auto map = std::make_shared<PerfMap>();
+    const auto text = std::make_shared<std::string>();
     try {
-      map->text = ReadText(path, kLargestSymbolList, "symbols");
+      *text = ReadText(path, kLargestSymbolList, "symbols");
     } catch (const Error& error) {
       binary.problem = {Code::kMissingBinary, fmt::format("holds generated code, but {}", error.what())};
       continue;
     }
-    symbols::BadLines bad;
-    map->symbols = symbols::ParsePerfMap(map->text, bad);
-    binary.list = [map](uint64_t address) { return map->symbols.Find(address); };
+    const auto map = std::make_shared<symbols::PerfMap>(*text);
+    binary.list = [text, map](uint64_t address) { return map->symbols.Find(address); };
     binary.problem.reset();
-    if (bad.count > 0)
+    if (map->reuses_addresses)
+      binary.problem = {
+          Code::kUnverifiedBinary,
+          fmt::format("is named by {}, which gives some addresses to several functions; the last is used", path)};
+    if (const symbols::BadLines bad = map->bad_lines; bad.count > 0)
       binary.problem = {Code::kBadSymbols,
                         fmt::format("is named by {}, which has {}", path, bad.Describe("START SIZE NAME"))};
     return;

@@ -9,6 +9,8 @@ namespace assay::perf {
 // unchanged since, or else be under the symfs, where the user vouches for it.
 void FindElf(const MappedFile& file, const BinarySearch& search, Binary& binary);
 
+void FindVdso(const MappedFile& file, const BinarySearch& search, Binary& binary);
+
 // The perf-PID.map in which a JIT compiler names the code that it wrote.
 void FindPerfMap(const MappedFile& file, const BinarySearch& search, Binary& binary);
 

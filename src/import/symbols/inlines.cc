@@ -6,16 +6,10 @@
 #include <optional>
 #include <utility>
 
+#include "import/symbols/entry_names.h"
+
 namespace assay::symbols {
 namespace {
-
-std::string FunctionName(Dwarf_Die& die) {
-  for (const int kind : {DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name}) {
-    Dwarf_Attribute attribute;
-    if (const char* const name = dwarf_formstring(dwarf_attr_integrate(&die, kind, &attribute))) return Demangle(name);
-  }
-  return "";
-}
 
 class InlineFinder {
  public:
@@ -68,7 +62,7 @@ class InlineFinder {
       case DW_TAG_inlined_subroutine: {
         const auto call = static_cast<uint32_t>(found_.calls.size());
         if (!ForEachAddressIn(die, [&](size_t index) { found_.innermost[index] = call; })) break;
-        found_.calls.push_back({FunctionName(die), caller});
+        found_.calls.push_back({names_.NameOf(die), caller});
         return call;
       }
       default: break;
@@ -91,6 +85,7 @@ class InlineFinder {
 
   std::span<const uint64_t> addresses_;
   Inlines& found_;
+  EntryNames names_;
 };
 
 }  // namespace

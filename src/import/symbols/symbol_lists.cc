@@ -112,16 +112,19 @@ const Kallsyms::Part* Kallsyms::FindModule(std::string_view name) const {
   return found == modules_.end() ? nullptr : &found->second;
 }
 
-SymbolTable ParsePerfMap(std::string_view text, BadLines& bad_lines) {
-  std::vector<Symbol> symbols;
+PerfMap::PerfMap(std::string_view text) {
+  std::vector<Symbol> list;
   bad_lines = ParseLines(text, [&](std::string_view line, uint64_t number) {
     const std::optional<uint64_t> start = TakeHex(line);
     const std::optional<uint64_t> size = TakeHex(line);
     if (!start || !size || line.empty()) return false;
-    symbols.push_back({*start, *start + *size, line, number});
+    list.push_back({*start, *start + *size, line, number});
     return true;
   });
-  return SymbolTable(std::move(symbols));
+  RunSort<Symbol>(list, [](const Symbol& a, const Symbol& b) { return a.start < b.start; });
+  const auto conflict = [](const Symbol& a, const Symbol& b) { return b.start < a.end && a.name != b.name; };
+  reuses_addresses = std::ranges::adjacent_find(list, conflict) != list.end();
+  symbols = SymbolTable(std::move(list));
 }
 
 }  // namespace assay::symbols

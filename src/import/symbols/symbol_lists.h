@@ -60,6 +60,12 @@ class Kallsyms {
 };
 
 // What a JIT compiler writes to perf-PID.map: "7f01a000 2c name". A later line wins over an earlier one.
-SymbolTable ParsePerfMap(std::string_view text, BadLines& bad_lines);
+struct PerfMap {
+  explicit PerfMap(std::string_view text);
+
+  SymbolTable symbols;
+  BadLines bad_lines;
+  bool reuses_addresses = false;  // Lines have no times, so a name may then be that of later code.
+};
 
 }  // namespace assay::symbols

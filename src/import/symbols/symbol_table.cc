@@ -4,8 +4,6 @@
 #include <libiberty/demangle.h>
 
 #include <algorithm>
-#include <cstdlib>
-#include <memory>
 #include <queue>
 
 #include "base/run_sort.h"
@@ -43,10 +41,23 @@ std::string Demangle(std::string_view name) {
   if (name.starts_with(kAndroidLinker) && name.substr(kAndroidLinker.size()).starts_with("_Z"))
     name.remove_prefix(kAndroidLinker.size());
   std::string mangled(name);
-  const int style = name.starts_with("_D") ? DMGL_DLANG : DMGL_AUTO;
-  const std::unique_ptr<char, decltype(&std::free)> plain(
-      name.starts_with('_') ? cplus_demangle(mangled.c_str(), style) : nullptr, &std::free);
-  return plain ? std::string(plain.get()) : mangled;
+  if (!name.starts_with('_')) return mangled;
+
+  // Back references let a short name stand for one of any length.
+  struct TooLong {};
+  const auto append = [](const char* text, size_t size, void* plain) {
+    constexpr size_t kLongestName = size_t{64} << 10;
+    if (static_cast<std::string*>(plain)->append(text, size).size() > kLongestName) throw TooLong();
+  };
+  try {
+    // Rust's older names are also valid C++, with a hash at the end.
+    for (const auto demangle : {rust_demangle_callback, cplus_demangle_v3_callback}) {
+      if (std::string plain; demangle(mangled.c_str(), DMGL_NO_OPTS, append, &plain) != 0) return plain;
+    }
+  } catch (const TooLong&) {
+    return mangled;
+  }
+  return mangled;
 }
 
 }  // namespace assay::symbols

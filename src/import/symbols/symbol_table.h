@@ -28,7 +28,7 @@ class SymbolTable {
   std::vector<Symbol> pieces_;  // Disjoint, and in order.
 };
 
-// A C++, Rust or D function without its parameter list. Other names are left as they are.
+// A C++ or Rust function without its parameter list. Other names are left as they are.
 std::string Demangle(std::string_view name);
 
 }  // namespace assay::symbols

@@ -1,5 +1,6 @@
 #include "model/builders/sched_builder.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace assay {
@@ -17,10 +18,15 @@ SchedBuilder::Open& SchedBuilder::OpenFor(ThreadId thread) {
   return threads_[thread.index];
 }
 
+void SchedBuilder::CountUnpaired(int64_t since) {
+  ++unpaired_.runs;
+  unpaired_.time += std::max<int64_t>(now_ - since, 0);
+}
+
 void SchedBuilder::DropRun(size_t row) {
   if (row == kNoRow || trace_.sched[row].dur != kOpenDuration) return;
   trace_.sched[row].dur = kDroppedSpan;
-  ++unpaired_;
+  CountUnpaired(trace_.sched[row].ts);
   Open& open = OpenFor(trace_.sched[row].thread);
   if (open.run != row) return;
   open.run = kNoRow;
@@ -46,6 +52,7 @@ void SchedBuilder::StartState(const ThreadState& state) {
 }
 
 void SchedBuilder::SwitchIn(const Switch& at, std::optional<int32_t> priority) {
+  now_ = at.ts;
   const size_t row = trace_.sched.size();
   if (at.cpu) DropRun(std::exchange(run_by_cpu_.try_emplace(at.cpu, kNoRow).first->second, row));
   if (!at.is_idle) {
@@ -57,6 +64,7 @@ void SchedBuilder::SwitchIn(const Switch& at, std::optional<int32_t> priority) {
 }
 
 void SchedBuilder::SwitchOut(const Switch& at, StringId state) {
+  now_ = at.ts;
   const auto on_cpu = run_by_cpu_.find(at.cpu);
   const size_t row = on_cpu != run_by_cpu_.end() ? std::exchange(on_cpu->second, kNoRow)
                      : at.cpu                    ? kNoRow
@@ -74,7 +82,7 @@ void SchedBuilder::SwitchOut(const Switch& at, StringId state) {
   if (const size_t before = OpenFor(at.thread).state; !is_paired && before != kNoRow) {
     trace_.thread_states[before].dur = kDroppedSpan;  // It started to run at some time since.
     OpenFor(at.thread).state = kNoRow;
-    ++unpaired_;
+    if (row == kNoRow) CountUnpaired(trace_.thread_states[before].ts);
   }
   StartState({.ts = at.ts, .thread = at.thread, .state = state});
 }
@@ -97,7 +105,7 @@ void SchedBuilder::Gap(CpuId cpu) {
   }
 }
 
-uint64_t SchedBuilder::Finish() && {
+SchedBuilder::Unpaired SchedBuilder::Finish() && {
   for (size_t row = 0; row < runs_before_general_gap_; ++row) DropRun(row);
   for (const Open& open : threads_) {
     if (open.state != kNoRow && CrossesGap(trace_.thread_states[open.state], open.state))

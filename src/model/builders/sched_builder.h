@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "assay/report.h"
 #include "model/trace.h"
 
 namespace assay {
@@ -27,11 +28,16 @@ class SchedBuilder {
   // `state` is in the letters of Linux: "R" is runnable, "S" asleep, "X" dead.
   void SwitchOut(const Switch& at, StringId state);
   void Wake(int64_t ts, ThreadId thread, ThreadId waker);
+  bool Knows(ThreadId thread) { return OpenFor(thread).state != kNoRow; }
   // Events of this CPU, or of any if it is empty, were lost just now. The spans that cross the loss are dropped.
   void Gap(CpuId cpu);
 
-  // Returns the number of runs that were dropped because a switch is missing.
-  uint64_t Finish() &&;
+  // The runs that were dropped because a switch is missing, and the time in which they lie.
+  struct Unpaired {
+    uint64_t runs = 0;
+    Int128 time = 0;
+  };
+  Unpaired Finish() &&;
 
  private:
   static constexpr size_t kNoRow = SIZE_MAX;
@@ -41,6 +47,7 @@ class SchedBuilder {
   };
 
   Open& OpenFor(ThreadId thread);
+  void CountUnpaired(int64_t since);
   void DropRun(size_t row);
   bool CrossesGap(const ThreadState& state, size_t row) const;
   void EndState(ThreadId thread, int64_t ts);
@@ -54,7 +61,8 @@ class SchedBuilder {
   size_t states_before_gap_ = 0;
   size_t states_before_general_gap_ = 0;
   size_t runs_before_general_gap_ = 0;
-  uint64_t unpaired_ = 0;
+  int64_t now_ = 0;
+  Unpaired unpaired_;
 };
 
 }  // namespace assay

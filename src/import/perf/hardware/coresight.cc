@@ -73,7 +73,9 @@ class CoreSightReader {
         packets_(is_raw),
         instructions_(is_raw),
         counter_(machine, ring) {
+    const auto own = std::ranges::find(units, ring.stream.cpu, &TraceUnit::cpu);
     for (const TraceUnit& unit : units) {
+      if (own != units.end() && unit.sink != own->sink) continue;
       // A raw ring holds one unit's trace. A shared sink mixes those of all CPUs.
       const bool is_wanted = !is_raw || (sources_.empty() && (!ring.stream.cpu || unit.cpu == ring.stream.cpu));
       if (is_wanted && unit.protocol != TraceUnit::Protocol::kOlder) AddUnit(unit);

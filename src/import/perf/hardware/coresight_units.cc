@@ -34,8 +34,13 @@ std::vector<TraceUnit> ReadTraceUnits(const AuxRecords& records) {
     std::array<uint32_t, kRegisters> registers{};
     for (size_t index = 0; index < std::min(listed.size(), registers.size()); ++index)
       registers.at(index) = static_cast<uint32_t>(listed[index]);
-    if (const auto assigned = records.hardware_ids.find(unit.cpu); assigned != records.hardware_ids.end())
+    // Newer kernels hand out trace ids as tracing starts, so a unit that got none never traced.
+    if (const auto assigned = records.hardware_ids.find(unit.cpu); assigned != records.hardware_ids.end()) {
       registers[kTraceId] = assigned->second & 0xff;
+      unit.sink = static_cast<uint32_t>(assigned->second >> 8);
+    } else if (!records.hardware_ids.empty() && records.hardware_ids.begin()->first) {
+      continue;
+    }
 
     const bool is_recent = unit.protocol == kEte || (registers[kId1] >> 4 & 0xf) >= 4;
     unit.config = {.reg_idr0 = registers[kId0],

@@ -20,6 +20,7 @@ struct TraceUnit {
   CpuId cpu;
   Protocol protocol;
   ocsd_etmv4_cfg config{};
+  uint32_t sink = 0;                 // Trace ids are distinct only within one.
   uint32_t device_architecture = 0;  // For ETE.
 };
 

@@ -18,7 +18,7 @@ int32_t Ring::ThreadOf(const AuxPiece& piece, std::optional<int64_t> ts, const T
 
 void Ring::Discard(const AuxPiece& piece, uint64_t bytes, std::string_view why) {
   if (bytes == 0) return;
-  if (input.is_snapshot) return ledger.Skip("hardware trace at the edges of snapshots", {0, bytes});
+  if (input.is_overwritten) return ledger.Skip("hardware trace at the edges of snapshots", {0, bytes});
   ledger.bytes.damaged += bytes;
   Complain(Code::kBadAuxData, piece, fmt::format("{} ({})", why, Counted(bytes, "byte")));
 }

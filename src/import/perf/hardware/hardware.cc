@@ -129,18 +129,20 @@ void DecodeRing(const RingRecords& records, const AuxDecoder& decoder, const Tra
   stream.is_snapshot = ring.input.is_snapshot;
   Ledger& ledger = ring.ledger;
   ledger.bytes.decoded += ring.input.padding;
-  if (stream.totals.repeated > 0) ledger.Skip("hardware trace that snapshots repeat", {0, stream.totals.repeated});
+  // For a snapshot, the drivers of instruction traces announce the whole ring every time.
+  stream.knows_missing = !ring.input.is_overwritten || !decoder.traits().counts_instructions;
+  if (!stream.knows_missing) std::erase_if(ring.input.breaks, [](const AuxBreak& at) { return at.bytes > 0; });
   const ThreadId thread = stream.tid ? machine.tasks.Find(kNoTask, *stream.tid, kEndOfTime) : ThreadId{};
   for (const AuxBreak& at : ring.input.breaks) ReportBreak(at, thread, ring);
+
+  if (!ring.input.pieces.empty()) decoder.Decode(machine, ring);
+  if (stream.totals.repeated > 0) ledger.Skip("hardware trace that snapshots repeat", {0, stream.totals.repeated});
   if (stream.is_snapshot) {
     ledger.findings.Add(Code::kAuxSnapshot, {}, [&] {
       return fmt::format("{}: {}, of which {} repeat earlier ones and count once", ring.Describe(),
                          Counted(records.payloads.size(), "snapshot"), Counted(stream.totals.repeated, "byte"));
     });
   }
-
-  if (ring.input.pieces.empty()) return;
-  decoder.Decode(machine, ring);
   if (!stream.limit.empty())
     ledger.findings.Add(Code::kAuxUndecoded, {}, [&] { return fmt::format("{}: {}", ring.Describe(), stream.limit); });
 }

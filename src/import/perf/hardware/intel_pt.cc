@@ -11,6 +11,7 @@
 #include <cstdio>
 #include <map>
 #include <new>
+#include <utility>
 
 #include "base/byte_reader.h"
 #include "import/perf/hardware/instruction_counter.h"
@@ -54,6 +55,25 @@ std::string_view PtPacketKind(pt_packet_type type) {
     default: return "other";
   }
 }
+
+// Direct jumps need no packets, so libipt would follow a circle of them for ever. This is Brent's way to find one.
+class EndlessLoop {
+ public:
+  bool IsClosedBy(uint64_t jump, uint64_t trace_offset) {
+    if (std::exchange(trace_offset_, trace_offset) != trace_offset) jumps_ = laps_ = 0;
+    // The decoder reads ahead, so the trace's last indirect jumps share one offset.
+    constexpr uint64_t kMostLaps = 4;
+    if (jumps_ > 0 && jump == marked_) ++laps_;
+    if (std::has_single_bit(++jumps_)) marked_ = jump;
+    return laps_ > kMostLaps;
+  }
+
+ private:
+  uint64_t trace_offset_ = 0;
+  uint64_t marked_ = 0;
+  uint64_t jumps_ = 0;
+  uint64_t laps_ = 0;
+};
 
 class PtReader {
  public:
@@ -147,11 +167,8 @@ class PtReader {
 
   // From a point of synchronisation to the first error, which is returned.
   int Follow(pt_insn_decoder& decoder, int status) {
-    // A jump to itself needs no packet, and would be followed for ever.
-    constexpr uint64_t kMostWithoutPackets = uint64_t{1} << 22;
-    uint64_t offset = OffsetOf(decoder);
     EnterWindow(decoder);
-    for (uint64_t count = 1;; ++count) {
+    for (EndlessLoop loop;;) {
       while (status >= 0 && (status & pts_event_pending) != 0) {
         pt_event event;
         status = pt_insn_event(&decoder, &event, sizeof event);
@@ -162,9 +179,11 @@ class PtReader {
       status = pt_insn_next(&decoder, &instruction, sizeof instruction);
       // An instruction may be whole although what follows it is not.
       if (instruction.iclass != ptic_error) counter_.Count(instruction.ip);
-      if (count % kMostWithoutPackets != 0) continue;
-      if (OffsetOf(decoder) == offset) return -pte_bad_query;
-      offset = OffsetOf(decoder);
+      if (instruction.iclass == ptic_jump || instruction.iclass == ptic_call) {
+        if (loop.IsClosedBy(instruction.ip, OffsetOf(decoder))) return -pte_bad_query;
+      } else if (instruction.iclass != ptic_other) {
+        loop = {};
+      }
     }
   }
 

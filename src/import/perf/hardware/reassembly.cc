@@ -1,6 +1,7 @@
 #include "import/perf/hardware/reassembly.h"
 
 #include <algorithm>
+#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -198,7 +199,24 @@ bool RemoveRepeat(const FileRange& previous, AuxPiece& last, AuxPiece& next, Aux
   return true;
 }
 
-// Positions mean nothing here, so each copy goes with the last range that was announced before it.
+// Each position cuts only the first piece that has it.
+std::vector<AuxPiece> CutAt(std::set<uint64_t> positions, std::span<const AuxPiece> pieces) {
+  std::vector<AuxPiece> cut;
+  for (AuxPiece piece : pieces) {
+    for (auto at = positions.lower_bound(piece.position);
+         at != positions.end() && *at < piece.position + piece.bytes.size; at = positions.erase(at)) {
+      const uint64_t size = *at - piece.position;
+      if (size > 0) cut.emplace_back(piece).bytes.size = size;
+      piece.bytes = piece.bytes.Part(size, piece.bytes.size - size);
+      piece.position = *at;
+      piece.is_fresh = true;
+    }
+    cut.push_back(piece);
+  }
+  return cut;
+}
+
+// Positions mean little here, so each copy goes with the last range that was announced before it.
 void JoinSnapshots(std::span<const Announced> ranges, std::span<const Copied> copies, Reassembled& out) {
   size_t announced = 0;
   for (const Copied& copy : copies) {
@@ -220,10 +238,12 @@ void JoinSnapshots(std::span<const Announced> ranges, std::span<const Copied> co
     out.pieces.push_back(piece);
   }
   uint64_t traced = 0;
+  std::set<uint64_t> resets;
   for (size_t index = 0; index < ranges.size(); ++index) {
     traced += ranges[index].notice->size;
-    NoteFlags(ranges, index, out);
+    if (NoteFlags(ranges, index, out) && !out.is_overwritten) resets.insert(ranges[index].end);
   }
+  out.pieces = CutAt(std::move(resets), out.pieces);
   for (const AuxPiece& piece : out.pieces) out.totals.bytes += piece.bytes.size;
   out.totals.missing = traced - std::min(traced, out.totals.bytes);
   if (out.totals.missing > 0) out.breaks.push_back({AuxBreak::Kind::kMissing, 0, out.totals.missing});

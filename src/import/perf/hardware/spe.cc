@@ -1,5 +1,7 @@
 // Arm's Statistical Profiling Extension. A record is a run of packets that ends in End or Timestamp.
 
+#include <absl/container/flat_hash_set.h>
+
 #include <algorithm>
 #include <cstring>
 #include <utility>
@@ -35,7 +37,8 @@ class SpeReader {
     Reset();
     ring_.stream.records = records_;
     ring_.ledger.bytes.decoded += decoded_bytes_;
-    if (repeated_bytes_ > 0) ring_.ledger.Skip("hardware trace that snapshots repeat", {0, repeated_bytes_});
+    ring_.stream.totals.repeated += repeated_bytes_;
+    ring_.stream.totals.bytes -= repeated_bytes_;
     if (has_unusable_times_) ring_.stream.limit = "nothing converts its timestamps, so times are those of its ranges";
   }
 
@@ -48,7 +51,8 @@ class SpeReader {
       ring_.Discard(*piece_, std::exchange(open_bytes_, 0) + std::exchange(carried_, 0), "a record is cut");
     StartRecord();
     aligning_ = 0;
-    repeats_until_ = ring_.input.is_snapshot ? latest_ticks_ : 0;
+    earlier_.merge(current_);
+    current_.clear();
   }
 
   void StartRecord() {
@@ -127,15 +131,19 @@ class SpeReader {
     record_.known_addresses |= static_cast<uint8_t>(1U << index);
   }
 
+  bool IsRepeat(uint64_t ticks) {
+    const std::pair key(ticks, record_.addresses[SpeRecord::kPc]);
+    current_.insert(key);
+    return earlier_.contains(key);
+  }
+
   void FinishRecord(std::optional<uint64_t> ticks) {
     if (!record_.address(SpeRecord::kPc)) {
       ring_.Discard(*piece_, open_bytes_, "a record has no address");
-    } else if (ticks && repeats_until_ != 0 && *ticks <= repeats_until_) {
+    } else if (ticks && ring_.input.is_snapshot && IsRepeat(*ticks)) {
       repeated_bytes_ += open_bytes_;
     } else {
       decoded_bytes_ += open_bytes_;
-      latest_ticks_ = ticks.value_or(0);
-      repeats_until_ = 0;
       const std::optional<int64_t> ts = ticks && clock_ ? clock_->ToTime(*ticks) : std::nullopt;
       has_unusable_times_ = has_unusable_times_ || (ticks && !ts);
       AddSample(ts);
@@ -174,8 +182,9 @@ class SpeReader {
   uint64_t records_ = 0;
   uint64_t decoded_bytes_ = 0;
   uint64_t repeated_bytes_ = 0;
-  uint64_t latest_ticks_ = 0;
-  uint64_t repeats_until_ = 0;
+  // The times and addresses in this snapshot, and in those before it.
+  absl::flat_hash_set<std::pair<uint64_t, uint64_t>> current_;
+  absl::flat_hash_set<std::pair<uint64_t, uint64_t>> earlier_;
   bool has_unusable_times_ = false;
 };
 
