@@ -71,17 +71,17 @@ Table AttributionTable(const Trace& trace, const Attribution& result, const Samp
                                {"samples", "Samples", Style::kCount},
                                {"share", "Share", Style::kShare},
                                {"weight", result.all.weight == result.all.samples ? "" : "Weight", Style::kCount}};
-  // Ahead of the function, whose name may be of any length.
-  if (!by_zone) fields.insert(fields.begin(), {"binary", result.binaries.empty() ? "" : "Binary", Style::kName});
+  // Aligned as the numbers are, so that text has it ahead of the function, whose name may be of any length.
+  if (!by_zone) fields.push_back({"binary", result.binaries.empty() ? "" : "Binary", Style::kCount});
   Table table("rows", std::move(fields));
   const size_t shown = options.limit > 0 ? std::min(options.limit, result.rows.size()) : result.rows.size();
   for (const SampleSum& sum : std::span(result.rows).first(shown)) {
     const auto binaries = result.binaries.find(sum.name);
     const std::string joined =
         binaries == result.binaries.end() ? "" : fmt::to_string(fmt::join(binaries->second, ", "));
-    const std::array<Value, 5> row = {joined.empty() ? Value() : Value(joined), NameCell(trace, sum.name), sum.samples,
-                                      Share(sum.weight, result.all.weight), sum.weight};
-    table.AddRow(std::span(row).last(table.fields().size()));
+    const std::array<Value, 5> row = {NameCell(trace, sum.name), sum.samples, Share(sum.weight, result.all.weight),
+                                      sum.weight, joined.empty() ? Value() : Value(joined)};
+    table.AddRow(std::span(row).first(table.fields().size()));
   }
   if (shown < result.rows.size())
     table.footer = fmt::format("{} of {} names; --limit 0 shows all", shown, FormatCount(result.rows.size()));
