@@ -138,17 +138,26 @@ class Recording:
     def magic(self) -> bytes:
         return self.pack("Q", int.from_bytes(b"PERFILE2", "little"))
 
+    def payload_index(self, offset: int) -> dict[int, bytes]:
+        """Without this feature, perf stops at the end of each ring's first payload."""
+        entries = []
+        for record in self.records:
+            entries += [offset, 48] if record.startswith(self.pack("I", 71)) else []
+            offset += len(record)
+        return {18: self.words([len(entries) // 2, *entries])} if entries else {}
+
     def file(self) -> bytes:
         count = len(self.events)
         attrs = b"".join(self.attr(event) + self.pack("QQ", 104 + 8 * n, 8) for n, event in enumerate(self.events))
         start = 104 + 8 * count + len(attrs)
         data = b"".join(self.records)
-        bits = sum(1 << number for number in self.features)
+        features = self.features | self.payload_index(start)
+        bits = sum(1 << number for number in features)
         header = self.words([104, 128, 104 + 8 * count, len(attrs), start, len(data), 0, 0])
         header += self.words([bits >> shift & 2**64 - 1 for shift in range(0, 256, 64)])
         table, bodies = b"", b""
-        for _, body in sorted(self.features.items()):
-            table += self.pack("QQ", start + len(data) + 16 * len(self.features) + len(bodies), len(body))
+        for _, body in sorted(features.items()):
+            table += self.pack("QQ", start + len(data) + 16 * len(features) + len(bodies), len(body))
             bodies += body
         return self.magic() + header + self.words(range(1, count + 1)) + attrs + data + table + bodies
 

@@ -2,6 +2,7 @@
 
 import argparse
 import gzip
+import json
 import os
 import shutil
 import subprocess
@@ -107,10 +108,20 @@ class Bench:
         times = self.compare([ASSAY, trace], lambda: self.milliseconds(["cat", trace]) + 20)
         yield Row("Time on 1 MB / (`cat` + 20 ms)", trace, *times, "ms", 1)
 
+    @staticmethod
+    def check_same_samples(recording: Path, one_line_each: Command) -> None:
+        """A peer that gave up early would look fast."""
+        summary = subprocess.run([ASSAY, recording, "--format", "json"], capture_output=True, check=True).stdout
+        ours = json.loads(summary)["counts"]["samples"]
+        theirs = subprocess.run(one_line_each, capture_output=True, check=True).stdout.count(b"\n")
+        if ours != theirs:
+            raise ValueError(f"{recording.name}: Assay has {ours} samples, and perf has {theirs}")
+
     def profile(self, recording: Path, *perf_options: str) -> Iterator[Row]:
         # perf is spared its slowest part, asking addr2line for inlined frames. Assay finds them.
         ours: Command = [ASSAY, "flame", "--folded", recording]
         theirs: Command = ["--no-inline", "-i", recording, *perf_options]
+        self.check_same_samples(recording, ["perf", "script", "-G", "-F", "tid", *theirs])
         times = self.compare(ours, partial(self.milliseconds, ["perf", "script", *theirs], runs=1))
         yield Row("Time of `flame --folded` / `perf script`", recording, *times, "ms", 0.1)
         peaks = self.peak_of(ours), self.peak_of(["perf", "report", "--stdio", *theirs])

@@ -5,6 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).resolve().parents[2]
 
 
@@ -32,3 +34,14 @@ def test_a_missed_target_is_called_that(monkeypatch):
     row = importlib.import_module("run").Row
     assert row("Time", Path("trace"), 12, 10, "ms", 1.2).cells()[-1] == "≤ 1.2: met"
     assert row("Time", Path("trace"), 13, 10, "ms", 1.2).cells()[-1] == "≤ 1.2: MISSED"
+
+
+def test_a_peer_that_reads_fewer_samples_is_noticed(monkeypatch, tmp_path):
+    monkeypatch.syspath_prepend(ROOT / "bench")
+    recording = importlib.import_module("perf_data").Recording()
+    recording.sample(1, 0x1000)
+    (tmp_path / "one.data").write_bytes(recording.file())
+    check = importlib.import_module("run").Bench.check_same_samples
+    check(tmp_path / "one.data", ["echo"])
+    with pytest.raises(ValueError, match="perf has 0"):
+        check(tmp_path / "one.data", ["true"])

@@ -70,6 +70,6 @@ bool IsSameBuild(std::string_view recorded, std::string_view found);
 // "ab/cdef", as files are kept by build id.
 std::string BuildIdPath(std::string_view build_id);
 
-inline constexpr size_t kLargestSymbolList = size_t{4} << 30;
+inline constexpr size_t kLargestSymbolList = size_t{2} << 30;
 
 }  // namespace assay::perf

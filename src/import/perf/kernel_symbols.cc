@@ -57,12 +57,12 @@ std::shared_ptr<const KallsymsFiles::List> KallsymsFiles::Read(const std::string
   if (list) return list;
   list = std::make_shared<List>();
   try {
-    list->text = path.empty() ? std::string(embedded) : ReadText(path, kLargestSymbolList, "symbols");
+    list->symbols.emplace(path.empty() ? std::string(embedded) : ReadText(path, kLargestSymbolList, "symbols"));
   } catch (const Error& error) {
     list->fault = error.what();
     return list;
   }
-  const symbols::Kallsyms& symbols = list->symbols.emplace(list->text);
+  const symbols::Kallsyms& symbols = *list->symbols;
   const std::string name = path.empty() ? "the recording's list" : path;
   if (symbols.bad_lines().count > 0) {
     list->fault = fmt::format("{} has {}", name, symbols.bad_lines().Describe("ADDRESS TYPE NAME"));

@@ -33,7 +33,6 @@ std::vector<KallsymsSource> FindKallsyms(const BinarySearch& search, std::string
 class KallsymsFiles {
  public:
   struct List {
-    std::string text;
     std::optional<symbols::Kallsyms> symbols;
     std::string fault;  // Why it cannot be used.
   };

@@ -163,6 +163,7 @@ class Namer {
       file.mapping = mapping;
     }
     std::vector<FrameId> inlined;
+    inlined.reserve(file.inlines.calls.size());
     for (const Inlines::Call& call : file.inlines.calls) {
       inlined.push_back(stacks.InternFrame(
           {.name = Intern(call.name.empty() ? "[inlined]" : call.name), .mapping = mapping, .is_inlined = true}));

@@ -24,16 +24,13 @@ Preloader::Preloader(const BinarySearch& search, const Events& events, bool inli
 }
 
 void Preloader::Run(const std::atomic<bool>& should_stop) {
-  // The longest job goes first, and that is usually the C library's compressed debug information.
-  std::ranges::stable_partition(programs_,
-                                [](const Program& each) { return each.path.find("/libc.") != std::string::npos; });
+  if (!should_stop && !kallsyms_path_.empty()) kallsyms_.Read(kallsyms_path_);
   for (auto& [path, binary] : programs_) {
     if (should_stop) return;
     FindElf({MappedFile::Kind::kOnDisk, path}, search_, binary);
     if (binary.elf) binary.elf->symbols();
     if (binary.elf && inlined_frames_) binary.elf->WithDebugEntries([](const symbols::DebugEntries&) {});
   }
-  if (!should_stop && !kallsyms_path_.empty()) kallsyms_.Read(kallsyms_path_);
 }
 
 std::unique_ptr<symbols::ElfFile> Preloader::Take(const std::string& path, std::string_view build_id) {

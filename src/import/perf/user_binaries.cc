@@ -19,9 +19,9 @@ namespace {
 
 using symbols::ElfFile;
 
-std::unique_ptr<ElfFile> OpenElf(const std::string& path, const std::string& recorded_path,
+std::unique_ptr<ElfFile> OpenElf(const std::string& local_path, const std::string& recorded_path,
                                  const BinarySearch& search) {
-  return ElfFile::Open(path, [&search, recorded_path](std::string_view build_id, std::string_view link) {
+  return ElfFile::Open(local_path, [&search, recorded_path](std::string_view build_id, std::string_view link) {
     const std::string debug_root = search.symfs + "/usr/lib/debug";
     const std::string folder = recorded_path.substr(0, recorded_path.rfind('/') + 1);
     std::vector<std::string> paths;
@@ -61,8 +61,8 @@ bool FindOwnVdso(const MappedFile& file, const BinarySearch& search, Binary& bin
   // NOLINTNEXTLINE(performance-no-int-to-ptr): that is how the kernel passes it.
   const auto* const header = reinterpret_cast<const Elf64_Ehdr*>(getauxval(AT_SYSINFO_EHDR));
   if (header == nullptr || !search.IsOwnRoot()) return false;
-  if (binary.build_id.empty() && !(search.IsSameHost() && search.IsSameRelease() && file.first_map.start > UINT32_MAX))
-    return false;
+  const bool is_ours = search.IsSameHost() && search.IsSameRelease() && file.first_map.start > UINT32_MAX;
+  if (binary.build_id.empty() && !is_ours) return false;
   const int descriptor = memfd_create("vdso", MFD_CLOEXEC);
   if (descriptor < 0) return false;
   SeekableFile copy(descriptor, "a copy of the vDSO", 0);

@@ -68,30 +68,35 @@ Symbol Kallsyms::Part::Find(uint64_t address) const {
   if (next == entries_.end() && address - start >= kLastSymbolSize) return {start + kLastSymbolSize, UINT64_MAX, {}};
   // Of the aliases at one address, perf shows the last.
   auto alias = next - 1;
-  while (alias->name.empty() && alias != entries_.begin() && alias[-1].address == start) --alias;
-  return {start, next == entries_.end() ? start + kLastSymbolSize : next->address, alias->name};
+  while (alias->name_size == 0 && alias != entries_.begin() && alias[-1].address == start) --alias;
+  return {start, next == entries_.end() ? start + kLastSymbolSize : next->address,
+          std::string_view(names_).substr(alias->name_offset, alias->name_size)};
 }
 
 uint64_t Kallsyms::Part::FirstCode() const {
-  const auto first = std::ranges::find_if(entries_, [](const Entry& entry) { return !entry.name.empty(); });
+  const auto first = std::ranges::find_if(entries_, [](const Entry& entry) { return entry.name_size > 0; });
   return first == entries_.end() ? UINT64_MAX : first->address;
 }
 
 Kallsyms::Kallsyms(std::string_view text) {
   constexpr size_t kShortLine = 32;
   core_.entries_.reserve(text.size() / kShortLine);
+  core_.names_.reserve(text.size());
   bad_lines_ = ParseLines(text, [&](std::string_view line, uint64_t /*number*/) {
     const std::optional<uint64_t> address = TakeHex(line);
     const std::string_view type = TakeWord(line);
     const std::string_view name = TakeWord(line);
     if (!address || type.size() != 1 || name.empty()) return false;
-    if (*address == 0 || name.starts_with('$')) return true;
-    if (name == "_text" || name == "_stext") anchors_[name] = *address;
+    // Half of the lines may be for the padding before each function, which never runs.
+    if (*address == 0 || name.starts_with('$') || name.starts_with("__pfx_")) return true;
+    if (name == "_text" || name == "_stext") anchors_[std::string(name)] = *address;
 
     const char kind = absl::ascii_tolower(type[0]);
     const bool is_code = (kind == 't' || kind == 'w') && name != "_etext" && name != "_einittext";
-    Part& part = line.starts_with('[') ? modules_[line.substr(1, line.find(']') - 1)] : core_;
-    part.entries_.push_back({*address, is_code ? name : ""});
+    Part& part = line.starts_with('[') ? modules_[std::string(line.substr(1, line.find(']') - 1))] : core_;
+    part.entries_.push_back(
+        {*address, static_cast<uint32_t>(part.names_.size()), static_cast<uint32_t>(is_code ? name.size() : 0)});
+    if (is_code) part.names_ += name;
     return true;
   });
   const auto sort = [](Part& part) {

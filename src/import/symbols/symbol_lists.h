@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -9,7 +10,7 @@
 
 #include "import/symbols/symbol_table.h"
 
-// Symbols as lines of text. The text must outlive what is made from it.
+// Symbols as lines of text.
 namespace assay::symbols {
 
 struct BadLines {
@@ -35,8 +36,10 @@ class Kallsyms {
     friend class Kallsyms;
     struct Entry {
       uint64_t address;
-      std::string_view name;  // Empty for data, which only ends the code before it.
+      uint32_t name_offset;
+      uint32_t name_size;  // 0 for data, which only ends the code before it.
     };
+    std::string names_;
     std::vector<Entry> entries_;
   };
 
@@ -55,11 +58,12 @@ class Kallsyms {
  private:
   BadLines bad_lines_;
   Part core_;
-  std::map<std::string_view, uint64_t> anchors_;
-  std::map<std::string_view, Part> modules_;
+  std::map<std::string, uint64_t, std::less<>> anchors_;
+  std::map<std::string, Part, std::less<>> modules_;
 };
 
 // What a JIT compiler writes to perf-PID.map: "7f01a000 2c name". A later line wins over an earlier one.
+// The text must outlive it.
 struct PerfMap {
   explicit PerfMap(std::string_view text);
 
