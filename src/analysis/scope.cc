@@ -13,15 +13,13 @@ namespace assay {
 namespace {
 
 void NoteUnnamedCode(const Trace& trace, const Sampling& sampling, Report& report) {
-  const uint64_t binaries = trace.ledger.findings.Count(Code::kMissingBinary);
-  if (binaries == 0) return;
-  const std::string own = sampling.unnamed > 0 ? fmt::format("{} of {} and ", FormatCount(sampling.unnamed),
-                                                             Counted(sampling.samples, "sample"))
-                                               : "";
+  if (trace.ledger.findings.Count(Code::kMissingBinary) == 0) return;
+  const std::string subject =
+      sampling.unnamed > 0 ? fmt::format("{} of {}", FormatCount(sampling.unnamed), Counted(sampling.samples, "sample"))
+                           : "some frames";
   report.caveats.push_back(
-      {Caveat::Kind::kScope, fmt::format("{}some callers are in code with no symbols, shown as [its file]; "
-                                         "'assay verify' says why (missing_binary)",
-                                         own)});
+      {Caveat::Kind::kScope,
+       subject + " fell in code with no symbols, shown as [its file]; 'assay verify' says why (missing_binary)"});
 }
 
 }  // namespace

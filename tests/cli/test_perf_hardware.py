@@ -62,6 +62,21 @@ def test_spe_packets(assay):
     assert assay.rows(recording.file(), sql) == [(50, 0, 4, 0xFFFF_8000_0000_1000, 2, "branch", 5, None, 14, None)]
 
 
+def test_spe_threads_come_from_switches_or_from_the_start_of_tracing(assay):
+    def without_context(ts):
+        return struct.pack("<BQBQ", 0xB0, AT, 0x71, ts)
+
+    recording = spe_recording()
+    recording.notice(12, recording.pack("II", 7, 7), 1)
+    recording.announce(50, 0, 2 * len(without_context(0)))
+    recording.payload(0, without_context(10) + without_context(30))
+    recording.notice(15, bytes(8), 20, pid=8, tid=8)
+    assert assay.rows(recording.file(), "select tid from spe_record join thread using (utid) order by ts") == [
+        (7,),
+        (8,),
+    ]
+
+
 def test_every_loss_is_in_the_ledger_and_costs_no_whole_record(assay):
     recording = spe_recording()
     data = records([1, 2]) + spe_record(3, AT)[:20] + records([4, 5, 6, 7])

@@ -76,6 +76,7 @@ def test_a_program_of_known_shape(assay, built, perf, tmp_path, program, options
     assert ours[work[0]] > ours[work[1]] > 0
 
     physical, inlined = stacks(assay, path, "--no-inline"), stacks(assay, path)
+    assert inlined == stacks(assay, path, "--threads", "1") == stacks(assay, path, "--threads", "5")
     # A sample can fall within a function's first instructions, before it has a frame or reaches the inlined loop.
     for stack, name in zip((HEAVY, LIGHT), work, strict=True):
         assert ours[name] - 2 <= inlined[stack + ";shape::Spin"] <= physical[stack] <= ours[name]

@@ -196,6 +196,7 @@ def kernel_recording(text):
     [
         str.encode,
         lambda text: b"\xef\xbb\xbf" + text.replace("\n", " \r\n\r\n").encode(),
+        lambda text: text.replace("\n", "\r").encode(),
         lambda text: gzip.compress(text.encode()),
     ],
 )

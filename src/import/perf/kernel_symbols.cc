@@ -67,7 +67,8 @@ std::shared_ptr<const KallsymsFiles::List> KallsymsFiles::Read(const std::string
   if (symbols.bad_lines().count > 0) {
     list->fault = fmt::format("{} has {}", name, symbols.bad_lines().Describe("ADDRESS TYPE NAME"));
   } else if (!symbols.has_addresses()) {
-    list->fault = fmt::format("{} shows no addresses; read it as root, or set kernel.kptr_restrict to 0", name);
+    list->fault =
+        fmt::format("{} is empty or shows no addresses; read it as root, or set kernel.kptr_restrict to 0", name);
   }
   return list;
 }

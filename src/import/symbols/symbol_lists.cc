@@ -45,8 +45,9 @@ std::optional<uint64_t> TakeHex(std::string_view& line) {
 template <class Parser>
 BadLines ParseLines(std::string_view text, const Parser& parse) {
   BadLines bad;
+  const char separator = text.find('\n') != std::string_view::npos ? '\n' : '\r';
   for (uint64_t number = 1; !text.empty(); ++number) {
-    const size_t end = std::min(text.find('\n'), text.size());
+    const size_t end = std::min(text.find(separator), text.size());
     const std::string_view line = Trim(text.substr(0, end));
     text.remove_prefix(std::min(end + 1, text.size()));
     if (!line.empty() && !parse(line, number) && bad.count++ == 0) bad.first = number;
@@ -86,7 +87,7 @@ Kallsyms::Kallsyms(std::string_view text) {
     const std::optional<uint64_t> address = TakeHex(line);
     const std::string_view type = TakeWord(line);
     const std::string_view name = TakeWord(line);
-    if (!address || type.size() != 1 || name.empty()) return false;
+    if (!address || type.size() != 1 || name.empty() || !(line.empty() || line.starts_with('['))) return false;
     // Half of the lines may be for the padding before each function, which never runs.
     if (*address == 0 || name.starts_with('$') || name.starts_with("__pfx_")) return true;
     if (name == "_text" || name == "_stext") anchors_[std::string(name)] = *address;

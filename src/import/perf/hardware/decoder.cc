@@ -12,7 +12,9 @@ int32_t Ring::ThreadOf(const AuxPiece& piece, std::optional<int64_t> ts, const T
     if (const int32_t* const tid = cpu->second.At(*ts)) return *tid;
   }
   // Not every driver repeats ITRACE_START, but all end a range when a traced thread leaves the CPU.
-  if (piece.range != nullptr && piece.range->stamp.tid > 0 && !input.is_snapshot) return piece.range->stamp.tid;
+  const bool has_own_start = piece.start != nullptr && piece.start->stamp.turn == piece.first_turn;
+  if (!has_own_start && piece.range != nullptr && piece.range->stamp.tid > 0 && !input.is_snapshot)
+    return piece.range->stamp.tid;
   return piece.start != nullptr ? piece.start->stamp.tid : kNoTask;
 }
 
