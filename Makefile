@@ -26,8 +26,8 @@ check: test-tools all
 	$(BUILD) debug --target assay_cli unit_tests
 	build/bin/unit_tests --gtest_brief=1
 	build/debug/bin/unit_tests --gtest_brief=1
-	ASSAY=build/debug/bin/assay $(PYTHON) -m pytest tests/cli
-	$(PYTHON) -m pytest tests
+	ASSAY=build/debug/bin/assay $(PYTHON) -m pytest -n $(JOBS) tests/cli
+	$(PYTHON) -m pytest -n $(JOBS) tests
 
 lint: test-tools
 	scripts/lint.sh

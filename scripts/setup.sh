@@ -9,7 +9,8 @@ declare -A packages=(
            libtraceevent-dev libutf8proc-dev libutfcpp-dev libxxhash-dev libzstd-dev"
   [demo]="clang-16"
   [bench]="isal libdeflate-tools linux-perf python3 time"
-  [test]="chromium clang-format-16 clang-tidy-16 eslint mypy node-typescript python3-pytest python3-venv shellcheck zstd"
+  [test]="chromium clang-format-16 clang-tidy-16 eslint mypy node-typescript python3-pytest python3-pytest-xdist
+          python3-venv shellcheck zstd"
 )
 ruff_version=0.17.8
 

@@ -1,7 +1,11 @@
 #include "analysis/name_totals.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <utility>
+
+#include "base/units.h"
 
 namespace assay {
 namespace {
@@ -99,6 +103,12 @@ Totals SumSamples(const Selection& selection, Weight weight, bool inlined_frames
 }
 
 Value NameCell(const Trace& trace, StringId name) { return name ? Value(trace.dictionary[name]) : Value(); }
+
+size_t LimitRows(size_t rows, size_t limit, Table& table) {
+  if (limit == 0 || rows <= limit) return rows;
+  table.footer = fmt::format("{} of {}; --limit 0 shows all", limit, FormatCount(rows));
+  return limit;
+}
 
 Value Share(Int128 part, Int128 whole) {
   return whole > 0 ? Value(static_cast<double>(part) / static_cast<double>(whole)) : Value();

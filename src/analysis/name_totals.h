@@ -53,5 +53,7 @@ Totals SumSamples(const Selection& selection, Weight weight, bool inlined_frames
 // As a cell: unknown if there is none.
 Value NameCell(const Trace& trace, StringId name);
 Value Share(Int128 part, Int128 whole);
+// How many of `rows` a limit allows, with 0 for all. If it cuts them, the table's footer says so.
+size_t LimitRows(size_t rows, size_t limit, Table& table);
 
 }  // namespace assay

@@ -74,7 +74,7 @@ Table AttributionTable(const Trace& trace, const Attribution& result, const Samp
   // Aligned as the numbers are, so that text has it ahead of the function, whose name may be of any length.
   if (!by_zone) fields.push_back({"binary", result.binaries.empty() ? "" : "Binary", Style::kCount});
   Table table("rows", std::move(fields));
-  const size_t shown = options.limit > 0 ? std::min(options.limit, result.rows.size()) : result.rows.size();
+  const size_t shown = LimitRows(result.rows.size(), options.limit, table);
   for (const SampleSum& sum : std::span(result.rows).first(shown)) {
     const auto binaries = result.binaries.find(sum.name);
     const std::string joined =
@@ -83,8 +83,6 @@ Table AttributionTable(const Trace& trace, const Attribution& result, const Samp
                                       sum.weight, joined.empty() ? Value() : Value(joined)};
     table.AddRow(std::span(row).first(table.fields().size()));
   }
-  if (shown < result.rows.size())
-    table.footer = fmt::format("{} of {} names; --limit 0 shows all", shown, FormatCount(result.rows.size()));
   return table;
 }
 

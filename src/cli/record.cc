@@ -127,8 +127,10 @@ void Record(const Arguments& arguments) {
   const int status = RunPerf(PerfCommand(arguments.record, draft), arguments.format == OutputFormat::kText);
   if (!IsFinished(draft)) {
     fs::remove(draft, error);
-    throw Error(fmt::format("perf recorded nothing of {}; its own message is above",
-                            ShellWord(arguments.record.command.front())));
+    throw Error(
+        fmt::format("perf recorded nothing of {}; its own message is above.\nIf it was not permitted, lower "
+                    "kernel.perf_event_paranoid, or run as root.",
+                    ShellWord(arguments.record.command.front())));
   }
   fs::rename(draft, target);
   if (status == 0) return;

@@ -23,7 +23,6 @@ Event Event::Parse(std::string_view attr, std::endian order) {
     kExcludeKernel = 5,
     kFrequency = 10,
     kSampleIdAll = 18,
-    kUseClockId = 25,
     kContextSwitch = 26,
     kWriteBackward = 27
   };
@@ -50,8 +49,7 @@ Event Event::Parse(std::string_view attr, std::endian order) {
   reader.Take(24);  // The wake-up mark, and breakpoints.
   event.branch_sample_type = reader.U64();
   event.user_registers = reader.U64();
-  reader.U32();  // The size of a stack copy, which each sample repeats.
-  if (const int32_t clock = reader.I32(); flag(kUseClockId)) event.clock = clock;
+  reader.Take(8);  // The size of a stack copy, which each sample repeats, and the clock.
   event.interrupt_registers = reader.U64();
   return event;
 }

@@ -44,7 +44,6 @@ struct Event {
   bool records_switches = false;
   bool overwrites = false;     // Its ring keeps only the latest records, and they are copied out backwards.
   bool is_exhaustive = false;  // Made here, for the instructions of a hardware trace.
-  std::optional<int32_t> clock;
   std::string name;
 };
 

@@ -51,7 +51,7 @@ class HeaderReader {
     const uint64_t header_size = reader.U64();
     if (header_size == kPipeHeaderSize) {
       ledger_.bytes.decoded += kPipeHeaderSize;
-      return {{&file_, kPipeHeaderSize, file_.size() - kPipeHeaderSize}, true};
+      return {{&file_, kPipeHeaderSize, file_.size() - kPipeHeaderSize}};
     }
     const uint64_t attr_size = reader.U64();
     const Section attrs = Section::Read(reader);
@@ -68,7 +68,7 @@ class HeaderReader {
     Claim({0, header_size == kOldFileHeaderSize ? kOldFileHeaderSize : kFileHeaderSize}, ledger_.bytes.decoded);
     ReadEvents(attrs, attr_size);
 
-    const Layout layout = {LocateRecords(data, attrs), false, bits[Features::kFolder]};
+    const Layout layout = {LocateRecords(data, attrs), bits[Features::kFolder]};
     uint64_t read_elsewhere = 0;
     Claim({layout.records.offset, layout.records.size}, read_elsewhere);
     // The bits are set when recording starts, but their table is written when it ends.

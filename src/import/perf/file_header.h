@@ -16,7 +16,6 @@ std::optional<std::endian> ByteOrderOf(std::string_view head);
 
 struct Layout {
   FileRange records;
-  bool is_pipe = false;
   bool is_folder = false;  // More records are in data.0, data.1 and so on.
 };
 

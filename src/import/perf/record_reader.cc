@@ -40,6 +40,21 @@ class RecordReader::Window {
     return {buffer_.begin() + (offset - start_), size_ - (offset - start_)};
   }
 
+  // How far it is to where records next start, from `least` on, or else to the end. `visit` is given what lies between.
+  template <class Visitor>
+  uint64_t DistanceToRecords(uint64_t offset, size_t least, std::endian order, const Visitor& visit) {
+    uint64_t at = offset;
+    for (bool is_found = false; !is_found && at < end(); least = 0) {
+      const std::string_view bytes = At(at, 2 * kLargestRecord);
+      const size_t until = bytes.size() - (at + bytes.size() == end() ? 0 : kLargestRecord);
+      const size_t found = FindRecords(bytes, least, until, order);
+      visit(bytes.substr(0, found));
+      at += found;
+      is_found = found < until;
+    }
+    return at - offset;
+  }
+
  private:
   void Load(uint64_t offset) {
     const size_t kept = offset - start_ < size_ ? size_ - (offset - start_) : 0;
@@ -160,15 +175,8 @@ uint64_t RecordReader::TakeWithPayload(Window& window, Record record) {
     return next.empty() || RecordHeader::Read(next, order_).IsSound();
   };
   if (declared > room || !leads_on()) {
-    for (size = 0; size < room;) {
-      const std::string_view bytes = window.At(start + size, 2 * kLargestRecord);
-      const size_t until = bytes.size() - (size + bytes.size() == room ? 0 : kLargestRecord);
-      const size_t found = FindRecords(bytes, 0, until, order_);
-      size += found;
-      if (found < until) break;
-    }
     // If the records start later than it says, what lies between is damage of its own.
-    size = std::min(size, declared);
+    size = std::min(window.DistanceToRecords(start, 0, order_, [](std::string_view) {}), declared);
     if (size < declared) {
       Complain(size == room ? Code::kTruncated : Code::kMalformed, record.place, [&] {
         return fmt::format("{} claims {}, but has {}", RecordTypeName(record.header.type), Counted(declared, "byte"),
@@ -189,17 +197,10 @@ uint64_t RecordReader::TakeWithPayload(Window& window, Record record) {
 
 uint64_t RecordReader::SkipDamage(Window& window, uint64_t offset, bool is_cut) {
   Damage damage = {.place = offset, .is_cut = is_cut};
-  const uint64_t room = window.end() - offset;
-  while (damage.bytes < room) {
-    const std::string_view bytes = window.At(offset + damage.bytes, 2 * kLargestRecord);
-    const size_t until = bytes.size() - (damage.bytes + bytes.size() == room ? 0 : kLargestRecord);
-    const size_t found = FindRecords(bytes, damage.bytes == 0 ? 1 : 0, until, order_);
-    damage.is_text = damage.is_text && IsConsoleText(bytes.substr(0, found));
-    damage.bytes += found;
-    if (found < until) break;
-  }
+  damage.bytes = window.DistanceToRecords(
+      offset, 1, order_, [&](std::string_view bytes) { damage.is_text = damage.is_text && IsConsoleText(bytes); });
   damage.is_text = damage.is_text && damage.bytes >= RecordHeader::kSize;
-  Report(damage, damage.bytes == room);
+  Report(damage, offset + damage.bytes == window.end());
   return damage.bytes;
 }
 

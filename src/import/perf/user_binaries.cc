@@ -127,10 +127,9 @@ void FindElf(const MappedFile& file, const BinarySearch& search, Binary& binary)
 
 void FindPerfMap(const MappedFile& file, const BinarySearch& search, Binary& binary) {
   const std::string name = fmt::format("perf-{}.map", file.pid);
-  // On another machine, /tmp holds the maps of other processes.
   const std::array<std::string, 3> paths = {search.symfs.empty() ? "" : search.symfs + "/tmp/" + name,
                                             search.recording_folder.empty() ? "" : search.recording_folder / name,
-                                            search.MayBeSameHost() ? "/tmp/" + name : ""};
+                                            "/tmp/" + name};
   binary.problem = {Code::kMissingBinary, fmt::format("holds generated code, and there is no /tmp/{}", name)};
   for (const std::string& path : paths) {
     if (std::error_code error; !std::filesystem::is_regular_file(path, error)) continue;
@@ -144,6 +143,9 @@ void FindPerfMap(const MappedFile& file, const BinarySearch& search, Binary& bin
     const auto map = std::make_shared<symbols::PerfMap>(*text);
     binary.list = [text, map](uint64_t address) { return map->symbols.Find(address); };
     binary.problem.reset();
+    if (&path == &paths.back() && !search.MayBeSameHost())
+      binary.problem = {Code::kUnverifiedBinary,
+                        fmt::format("is named by {}, although it ran on another machine", path)};
     if (map->reuses_addresses)
       binary.problem = {
           Code::kUnverifiedBinary,
