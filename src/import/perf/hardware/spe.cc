@@ -66,6 +66,8 @@ class SpeReader {
     const auto* at = reinterpret_cast<const uint8_t*>(buffer_.data());
     const uint8_t* const end = at + size;
     while (at < end) {
+      if (aligning_ == 0) at = ParseUsual(at, end);
+      if (at == end) break;
       if (aligning_ != 0 && (end_position - (end - at)) % aligning_ == 0) aligning_ = 0;
       if (*at == 0 || aligning_ != 0) {
         ++at;
@@ -89,7 +91,30 @@ class SpeReader {
     std::memmove(buffer_.data(), at, carried_);
   }
 
-  void Take(uint8_t header, unsigned index, uint64_t payload, size_t size) {
+  // The packets that make up nearly every record. With their headers as constants, the processor can predict where the
+  // next one starts rather than wait for this one's size. Stops at any other, and near the end.
+  const uint8_t* ParseUsual(const uint8_t* at, const uint8_t* end) {
+    while (end - at > 8) {
+      const uint8_t* const before = at;
+      TakeAnyOf<0xb0, 0xb1, 0xb2, 0xb3, 0x64, 0x65, 0x48, 0x49, 0x4a, 0x52, 0x98, 0x99, 0x9a, 0x53, 0x71>(at);
+      if (at == before) break;
+    }
+    return at;
+  }
+
+  template <uint8_t... Headers>
+  void TakeAnyOf(const uint8_t*& at) {
+    const auto take = [&](auto header) {
+      constexpr size_t kSize = size_t{1} << (header >> 4 & 3);
+      Take(header, header & 7U, ByteReader({reinterpret_cast<const char*>(at) + 1, kSize}).Unsigned(kSize), 1 + kSize);
+      at += 1 + kSize;
+      return true;
+    };
+    const uint8_t header = *at;
+    static_cast<void>(((header == Headers && take(std::integral_constant<uint8_t, Headers>())) || ...));
+  }
+
+  [[gnu::always_inline]] void Take(uint8_t header, unsigned index, uint64_t payload, size_t size) {
     if (header == 0) {
       decoded_bytes_ += size;
       return;
