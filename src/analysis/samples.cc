@@ -115,7 +115,7 @@ std::string DescribeInterval(const Sampling& sampling) {
                                    ? describe(sampling.declared_interval_ns)
                                    : "every " + Counted(*sampling.period, "event");
   const std::optional<int64_t> horizon = sampling.Horizon();
-  if (sampling.period == 1) return "every event is recorded; observed " + describe(sampling.interval_ns);
+  if (sampling.period == 1) return "declared every event, observed " + describe(sampling.interval_ns);
   return fmt::format("declared {}, observed {}; {} can be missed", declared, describe(sampling.interval_ns),
                      horizon ? "anything shorter than " + FormatDuration(*horizon) : "work of any length");
 }

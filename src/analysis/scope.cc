@@ -88,7 +88,7 @@ Report StartSampleReport(const Selection& selection, const Sampling& sampling) {
       {Caveat::Kind::kScope,
        "from " + sampling.Describe(selection) +
            (sampling.is_exhaustive ? "; weights count them exactly, and a sample is only a batch of them"
-            : sampling.period == 1 ? ", one for every event"
+            : sampling.period == 1 ? ", where every event was asked for"
                                    : "; shorter work may be invisible")});
   return report;
 }

@@ -152,6 +152,7 @@ bool AddHotSpots(const Selection& selection, Report& report) {
   const Trace& trace = selection.trace();
   const Totals slices = selection.uses_samples() ? Totals{} : SumSlices(selection);
   const Totals samples = trace.samples.empty() ? Totals{} : SumSamples(selection, Weight::kPeriod, false);
+  const Sampling sampling = MeasureSampling(selection);
   const size_t rows = slices.names.empty() || samples.names.empty() ? kNameRows : kNameRows / 2;
 
   report.tables.push_back(EventTable(trace));
@@ -163,12 +164,12 @@ bool AddHotSpots(const Selection& selection, Report& report) {
                                                            {"self_share", "Share", Style::kShare},
                                                            {"count", "Count", Style::kCount}})));
   report.tables.back().title = "Hottest slices, by self time";
-  report.tables.push_back(Hottest(trace, samples, rows,
-                                  Table("hottest_functions", {{"name", "Function", Style::kName},
-                                                              {"self_weight"},
-                                                              {"self_share", "Share", Style::kShare},
-                                                              {"count", "Samples", Style::kCount}})));
-  const Sampling sampling = MeasureSampling(selection);
+  report.tables.push_back(
+      Hottest(trace, samples, rows,
+              Table("hottest_functions", {{"name", "Function", Style::kName},
+                                          {"self_weight", sampling.is_exhaustive ? "Count" : "", Style::kCount},
+                                          {"self_share", "Share", Style::kShare},
+                                          {"count", sampling.is_exhaustive ? "" : "Samples", Style::kCount}})));
   report.facts.AddCell("interval_ns", OrNull(sampling.interval_ns));
   report.tables.back().title = "Hottest functions, in " + sampling.Describe(selection);
 

@@ -211,6 +211,7 @@ def test_instructions_by_function_or_why_not(assay, tmp_path, loop):
     report = assay.json("aux", recording.file(), "--symfs", tmp_path)
     assert [(row["name"], row["instructions"]) for row in report["functions"]] == [("spin", 2 * LAPS), ("leave", 2)]
     assert assay.text("flame", recording.file(), "--folded", "--symfs", tmp_path) == f"leave 2\nspin {2 * LAPS}\n"
+    assert f" {2 * LAPS}  " in assay.text("summary", recording.file(), "--symfs", tmp_path).split("Hottest")[1]
     assert assay.verify(recording.file(), "--strict", "--symfs", tmp_path)["verdict"] == "pass"
 
     [stream] = assay.json("aux", recording.file())["rows"]
