@@ -46,7 +46,7 @@ class Bench:
 
     @staticmethod
     def milliseconds(command: Command, runs: int = 3) -> float:
-        """The best of three whole processes, as the baseline is the best of three passes."""
+        """The fastest of `runs` whole processes, as the baseline is the best of three passes."""
 
         def once() -> float:
             start = time.perf_counter()

@@ -11,8 +11,6 @@
 namespace assay {
 namespace {
 
-Value CpuCell(CpuId cpu) { return cpu ? Value(cpu.index) : Value(); }
-
 Table StreamTable(std::span<const AuxStream> streams) {
   const auto title_if_any = [&](std::string_view title, auto has) {
     return std::string(std::any_of(streams.begin(), streams.end(), has) ? title : "");

@@ -21,7 +21,7 @@ std::vector<NameTotal> SortedMatches(const NameTable& names, const Selection& se
   const Dictionary& dictionary = selection.trace().dictionary;
   std::sort(sorted.begin(), sorted.end(), [&](const NameTotal& a, const NameTotal& b) {
     if (a.self != b.self) return a.self > b.self;
-    return std::pair(dictionary[a.name], !a.name) < std::pair(dictionary[b.name], !b.name);
+    return IsNameBefore(dictionary, a.name, b.name);
   });
   return sorted;
 }
@@ -102,7 +102,13 @@ Totals SumSamples(const Selection& selection, Weight weight, bool inlined_frames
   return totals;
 }
 
+bool IsNameBefore(const Dictionary& dictionary, StringId a, StringId b) {
+  return std::pair(dictionary[a], !a) < std::pair(dictionary[b], !b);
+}
+
 Value NameCell(const Trace& trace, StringId name) { return name ? Value(trace.dictionary[name]) : Value(); }
+
+Value CpuCell(CpuId cpu) { return cpu ? Value(cpu.index) : Value(); }
 
 size_t LimitRows(size_t rows, size_t limit, Table& table) {
   if (limit == 0 || rows <= limit) return rows;

@@ -50,8 +50,12 @@ Totals SumSlices(const Selection& selection);
 // A function's total counts each sample once, however often the function is in its stack.
 Totals SumSamples(const Selection& selection, Weight weight, bool inlined_frames);
 
+// The order of rows that weigh the same. No name comes just after the empty one.
+bool IsNameBefore(const Dictionary& dictionary, StringId a, StringId b);
+
 // As a cell: unknown if there is none.
 Value NameCell(const Trace& trace, StringId name);
+Value CpuCell(CpuId cpu);
 Value Share(Int128 part, Int128 whole);
 // How many of `rows` a limit allows, with 0 for all. If it cuts them, the table's footer says so.
 size_t LimitRows(size_t rows, size_t limit, Table& table);

@@ -60,7 +60,7 @@ Attribution Attribute(const Selection& selection, const SamplesOptions& options)
   });
   std::sort(result.rows.begin(), result.rows.end(), [&](const SampleSum& a, const SampleSum& b) {
     if (a.weight != b.weight) return a.weight > b.weight;
-    return std::pair(trace.dictionary[a.name], !a.name) < std::pair(trace.dictionary[b.name], !b.name);
+    return IsNameBefore(trace.dictionary, a.name, b.name);
   });
   return result;
 }

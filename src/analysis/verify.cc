@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "analysis/analyses.h"
+#include "analysis/name_totals.h"
 #include "analysis/trust.h"
 #include "base/units.h"
 
@@ -82,7 +83,7 @@ void AddLedger(const Ledger& ledger, Report& report) {
   Table losses("losses", {{"reason"}, {"from_ns"}, {"until_ns"}, {"records"}, {"bytes"}, {"code"}, {"cpu"}});
   for (const Loss& loss : ledger.losses) {
     losses.AddRow({loss.reason, OrNull(loss.from), OrNull(loss.until), OrNull(loss.records), OrNull(loss.bytes),
-                   Describe(loss.code).name, loss.cpu ? Value(loss.cpu.index) : Value()});
+                   Describe(loss.code).name, CpuCell(loss.cpu)});
   }
   report.tables.push_back(std::move(losses));
 }

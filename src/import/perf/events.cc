@@ -106,23 +106,23 @@ std::optional<uint32_t> Events::OwnerOfSample(std::string_view body) const {
   return FindById(reader.U64());
 }
 
-std::optional<Events::Trailer> Events::TakeTrailer(std::string_view& body) const {
-  Trailer trailer;
-  if (events_.empty() || !events_.front().has_trailers) return trailer;
+std::optional<Stamp> Events::TakeTrailer(std::string_view& body) const {
+  Stamp stamp;
+  if (events_.empty() || !events_.front().has_trailers) return stamp;
+  uint32_t owner = 0;
   if (const Event& first = events_.front(); events_.size() > 1 && first.Has(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_ID)) {
     const uint64_t after_id = first.Has(PERF_SAMPLE_IDENTIFIER) ? 0 : PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU;
     const size_t from_end = 8 + BytesOf(first.sample_type & after_id);
     if (body.size() < from_end) return std::nullopt;
     // What the recorder made up has id 0, and the layout of the first event.
-    trailer.event = FindById(ByteReader(body.substr(body.size() - from_end), order_).U64()).value_or(0);
+    owner = FindById(ByteReader(body.substr(body.size() - from_end), order_).U64()).value_or(0);
   }
-  const Event& event = events_[trailer.event];
+  const Event& event = events_[owner];
   const size_t size = BytesOf(event.sample_type & kTrailerFields);
   if (body.size() < size) return std::nullopt;
   ByteReader reader(body.substr(body.size() - size), order_);
   body.remove_suffix(size);
 
-  Stamp& stamp = trailer.stamp;
   if (event.Has(PERF_SAMPLE_TID)) {
     stamp.pid = reader.I32();
     stamp.tid = reader.I32();
@@ -132,7 +132,7 @@ std::optional<Events::Trailer> Events::TakeTrailer(std::string_view& body) const
   }
   reader.Take(BytesOf(event.sample_type & (PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID)));
   if (event.Has(PERF_SAMPLE_CPU)) stamp.cpu = {reader.U32()};
-  return trailer;
+  return stamp;
 }
 
 }  // namespace assay::perf

@@ -73,12 +73,8 @@ class Events {
   std::optional<uint32_t> FindById(uint64_t id) const;
   std::optional<uint32_t> OwnerOfSample(std::string_view body) const;
 
-  struct Trailer {
-    Stamp stamp;
-    uint32_t event = 0;
-  };
   // Takes the trailer off the body of a kernel record. Nothing if the body is too short to have one.
-  std::optional<Trailer> TakeTrailer(std::string_view& body) const;
+  std::optional<Stamp> TakeTrailer(std::string_view& body) const;
 
  private:
   std::endian order_;

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "import/perf/call_chains.h"
 #include "import/symbols/elf_file.h"
 
 namespace assay::perf {
@@ -126,7 +127,7 @@ Outcome Features::Read(uint64_t number, std::string_view bytes, Events& events) 
   bool is_sound = true;
   switch (number) {
     case kTracingFeature: is_sound = bytes.empty() || ReadTracepoints(bytes, tracepoints); break;
-    case kBuildIdFeature: ReadBuildIds(reader); break;
+    case kBuildIdFeature: is_sound = ReadBuildIds(reader); break;
     case kHostFeature: ReadText("system_hostname", reader, &host); break;
     case kReleaseFeature: ReadText("system_release", reader, &release); break;
     case kVersionFeature:
@@ -169,12 +170,12 @@ void Features::ReadClock(ByteReader& reader) {
   if (reader.ok()) clock_offset_ns = static_cast<int64_t>(wall - recorded);
 }
 
-void Features::ReadBuildIds(ByteReader& reader) {
+bool Features::ReadBuildIds(ByteReader& reader) {
   while (!reader.rest().empty()) {
     const RecordHeader header = RecordHeader::Read(reader.Take(RecordHeader::kSize), order_);
-    // A body that is too short spoils the reader, through a size that cannot be there.
-    if (!ReadBuildId(header.misc, reader.Take(header.size - RecordHeader::kSize))) reader.Take(UINT64_MAX);
+    if (!ReadBuildId(header.misc, reader.Take(header.size - RecordHeader::kSize))) return false;
   }
+  return true;
 }
 
 bool Features::ReadBuildId(uint16_t misc, std::string_view body) {
@@ -185,15 +186,16 @@ bool Features::ReadBuildId(uint16_t misc, std::string_view body) {
   const std::string_view field = reader.Take(24);
   std::string_view path = reader.TakePaddedText(reader.rest().size());
   if (!reader.ok()) return false;
-  const int mode = misc & PERF_RECORD_MISC_CPUMODE_MASK;
-  if (mode == PERF_RECORD_MISC_GUEST_KERNEL || mode == PERF_RECORD_MISC_GUEST_USER) return true;
-  if (mode == PERF_RECORD_MISC_KERNEL && !IsModulePath(path)) path = kKernelName;  // It may be that of a vmlinux.
+  const Mode mode = ModeOfRecord(misc);
+  if (mode == Mode::kGuest) return true;
+  if (mode == Mode::kKernel && !IsModulePath(path)) path = kKernelName;  // It may be that of a vmlinux.
 
   const size_t size = (misc & kHasSize) != 0 ? static_cast<uint8_t>(field[kLongestId]) : kLongestId;
   const std::string_view id = field.substr(0, std::min(size, kLongestId));
   if (IsAllZero(id)) return true;
-  const auto [entry, added] = build_ids_.try_emplace(std::string(path), symbols::ToHex(id));
-  if (!added && entry->second != symbols::ToHex(id)) entry->second.clear();
+  const std::string hex = symbols::ToHex(id);
+  const auto [entry, added] = build_ids_.try_emplace(std::string(path), hex);
+  if (!added && entry->second != hex) entry->second.clear();
   return true;
 }
 

@@ -48,7 +48,7 @@ class Features {
 
  private:
   void ReadText(std::string_view key, ByteReader& reader, std::string* copy = nullptr);
-  void ReadBuildIds(ByteReader& reader);
+  bool ReadBuildIds(ByteReader& reader);
   void ReadCommandLine(ByteReader& reader);
   void ReadClock(ByteReader& reader);
   void ReadSimpleperfFacts(ByteReader& reader, Events& events);

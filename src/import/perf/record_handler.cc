@@ -32,17 +32,17 @@ Outcome RecordHandler::Handle(const Record& record) {
   if (record.header.type == RecordType::kSample) return HandleSample(record);
   std::string_view bytes = record.body;
   const bool is_kernel = IsKernelRecord(record.header.type) && FindRecordType(record.header.type) != nullptr;
-  std::optional<Events::Trailer> trailer = is_kernel ? recording_.events.TakeTrailer(bytes) : std::nullopt;
+  std::optional<Stamp> stamp = is_kernel ? recording_.events.TakeTrailer(bytes) : std::nullopt;
   ByteReader body(bytes, recording_.order);
   Outcome outcome;
   if (!is_kernel) {
     outcome = HandleRecorderRecord(record, body);
-  } else if (trailer) {
-    SetTurn(trailer->stamp);
-    outcome = HandleKernelRecord(record, body, trailer->stamp);
-    losses_.Saw(trailer->stamp);
+  } else if (stamp) {
+    SetTurn(*stamp);
+    outcome = HandleKernelRecord(record, body, *stamp);
+    losses_.Saw(*stamp);
   }
-  return body.ok() && (trailer || !is_kernel) ? outcome : Outcome::Reject("it is too short for its fields");
+  return body.ok() && (stamp || !is_kernel) ? outcome : Outcome::Reject("it is too short for its fields");
 }
 
 Outcome RecordHandler::HandleSample(const Record& record) {

@@ -135,11 +135,11 @@ class CoreSightReader {
       bytes = bytes.substr(lead, framed);
     }
     for (auto& [id, source] : sources_) source.tid.reset();
-    const auto faults = [&] { return std::pair(PacketsOf("overflow"), PacketsOf("bad")); };
-    const auto [overflows, bad] = faults();
+    const uint64_t overflows = PacketsOf("overflow");
+    const uint64_t bad = PacketsOf("bad");
     const uint64_t synced = PacketsOf("sync");
-    const bool are_packets_sound = packets_.Decode(bytes) && faults().second == bad;
-    if (faults().first > overflows) ring_.NoteOverflow(piece);
+    const bool are_packets_sound = packets_.Decode(bytes) && PacketsOf("bad") == bad;
+    if (PacketsOf("overflow") > overflows) ring_.NoteOverflow(piece);
     if (!instructions_.Decode(bytes) || !are_packets_sound)
       counter_.NoteError(piece, "OpenCSD gave up on a part of this range");
     if (PacketsOf("sync") > synced || IsAllZero(bytes)) {
@@ -219,11 +219,11 @@ class CoreSightReader {
 
 class CoreSightDecoder final : public AuxDecoder {
  public:
-  explicit CoreSightDecoder(const AuxRecords& records)
-      : units_(ReadTraceUnits(records)),
-        pmu_(records.info->words.size() > 1 ? static_cast<uint32_t>(records.info->words[1] >> 32) : 0) {}
+  explicit CoreSightDecoder(const AuxRecords& records) : units_(ReadTraceUnits(records)) {}
 
-  Traits traits() const override { return {"cs_etm", Repeats::kByPosition, pmu_, true}; }
+  Traits traits() const override {
+    return {.type = "cs_etm", .repeats = Repeats::kByPosition, .counts_instructions = true};
+  }
 
   void Decode(const TracedMachine& machine, Ring& ring) const override {
     // OpenCSD keeps its trees and its errors in global variables.
@@ -238,7 +238,6 @@ class CoreSightDecoder final : public AuxDecoder {
 
  private:
   std::vector<TraceUnit> units_;
-  uint32_t pmu_;
 };
 
 }  // namespace

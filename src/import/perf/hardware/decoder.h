@@ -56,7 +56,7 @@ class AuxDecoder {
   struct Traits {
     std::string type;
     Repeats repeats = Repeats::kByContent;
-    uint32_t pmu = 0;  // The `type` of the event that recorded it.
+    uint32_t pmu = 0;  // The `type` of the event that its samples belong to, unless they count instructions.
     bool counts_instructions = false;
   };
 

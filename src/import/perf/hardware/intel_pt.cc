@@ -222,7 +222,7 @@ class IntelPtDecoder final : public AuxDecoder {
   explicit IntelPtDecoder(const Recording& recording) {
     std::vector<uint64_t> words = recording.aux.info->words;
     words.resize(kPtWords);
-    pmu_ = static_cast<uint32_t>(words[kPmuWord]);
+    const auto pmu = static_cast<uint32_t>(words[kPmuWord]);
     const CounterClock clock = {words[kShiftWord], words[kMultiplierWord], words[kZeroWord]};
     if (words[kHasZeroWord] != 0 && clock.IsUsable()) clock_ = clock;
 
@@ -231,7 +231,7 @@ class IntelPtDecoder final : public AuxDecoder {
     config_.cpuid_0x15_eax = static_cast<uint32_t>(words[kRatioDenominatorWord]);
     config_.nom_freq = static_cast<uint8_t>(words[kNominalRatioWord]);
     for (const Event& event : recording.events.all()) {
-      if (const uint64_t mask = words[kMtcMaskWord]; event.type == pmu_ && mask != 0)
+      if (const uint64_t mask = words[kMtcMaskWord]; event.type == pmu && mask != 0)
         config_.mtc_freq = static_cast<uint8_t>((event.config & mask) >> std::countr_zero(mask) & 0xf);
     }
     pt_cpu& cpu = config_.cpu;
@@ -242,13 +242,12 @@ class IntelPtDecoder final : public AuxDecoder {
     }
   }
 
-  Traits traits() const override { return {"intel_pt", Repeats::kByContent, pmu_, true}; }
+  Traits traits() const override { return {.type = "intel_pt", .counts_instructions = true}; }
   void Decode(const TracedMachine& machine, Ring& ring) const override {
     PtReader(config_, clock_, machine, ring).Run();
   }
 
  private:
-  uint32_t pmu_;
   pt_config config_;
   std::optional<CounterClock> clock_;
 };
