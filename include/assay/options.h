@@ -30,6 +30,10 @@ struct LoadOptions {
   std::string kallsyms;
   /// Reads debug information to give inlined functions frames of their own.
   bool inlined_frames = true;
+  /// Ticks a second of an RTOS trace's timer, in place of what the trace says.
+  std::optional<uint64_t> frequency_hz;
+  /// Builds only what Session::Sched needs, in a fraction of the time and memory. Other questions then throw Error.
+  bool scheduling_only = false;
 };
 
 /// A moment in a trace: a timestamp as the trace has it, or an offset from the trace's start.
@@ -106,6 +110,19 @@ struct SamplesOptions {
 struct AuxOptions {
   Filter filter;     ///< Narrows the tables of functions and addresses, but not of streams.
   size_t limit = 0;  ///< The most functions and addresses to give; 0 for all.
+};
+
+struct SchedOptions {
+  Filter filter;           ///< Its names are those of kernel objects.
+  bool by_thread = false;  ///< Keeps threads of one name apart.
+  size_t limit = 0;        ///< The most rows in each table; 0 for all.
+};
+
+struct LogOptions {
+  Filter filter;
+  std::vector<std::string> kinds;     ///< Such as "message" or "switch". Empty for all.
+  std::vector<std::string> channels;  ///< Patterns. If there are any, only messages are given.
+  size_t limit = 0;                   ///< The most rows to give, from the first; 0 for all.
 };
 
 }  // namespace assay

@@ -36,6 +36,9 @@ enum class Style : uint8_t {
   kShare,    ///< A fraction of 1, drawn with a bar.
   kName,     ///< Shortened to fit the screen.
   kOutline,  ///< A name, indented by the row's `depth` column.
+  kText,     ///< Whole, and blank if unknown.
+  kLength,   ///< A duration, and blank if there is none.
+  kMoment,   ///< A timestamp, shown as a filter would take it.
 };
 
 struct Field {
@@ -64,7 +67,7 @@ class Table {
   /// Throws Error if no field has this key.
   Value At(size_t row, std::string_view key) const;
 
-  std::string key;     ///< Its name in JSON.
+  std::string key;     ///< Its name in JSON. A table without one only repeats others, for people.
   std::string title;   ///< Shown above it in text.
   std::string footer;  ///< Shown below it in text.
 
@@ -99,6 +102,11 @@ struct Suggestion {
   std::string purpose;
 };
 
+struct Timebase {
+  int64_t start = 0;         ///< The trace's first timestamp.
+  bool is_in_ticks = false;  ///< Times count ticks of an unknown length, even under keys that end in "_ns".
+};
+
 /// The result of an analysis or a query. Text, JSON and CSV are all rendered from it.
 struct Report {
   /// Set by the commands that judge a trace, and by any that found nothing to measure.
@@ -111,6 +119,7 @@ struct Report {
   std::vector<Suggestion> suggestions;
   /// The key of the table that CSV holds: one of `tables`, or "facts".
   std::string main_table = "rows";
+  Timebase timebase;
 
   Value fact(std::string_view key) const { return facts.At(0, key); }
   /// Throws Error if no table has this key.

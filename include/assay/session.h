@@ -54,6 +54,9 @@ class Session {
   Report Samples(const SamplesOptions& options = {}) const;
   /// Hardware-trace streams. Arm SPE's latencies and misses need `LoadOptions::details`.
   Report Aux(const AuxOptions& options = {}) const;
+  Report Sched(const SchedOptions& options = {}) const;
+  /// Events in order of time. Their arguments need `LoadOptions::details`.
+  Report Log(const LogOptions& options = {}) const;
   Flame Fold(const FlameOptions& options = {}) const;
 
   /// Runs SQL statements, and gives a table for each that has rows to show; the last has the key "rows".

@@ -2,6 +2,7 @@
 
 #include "assay/options.h"
 #include "assay/report.h"
+#include "base/workers.h"
 #include "model/call_tree.h"
 #include "model/trace.h"
 
@@ -14,6 +15,8 @@ Report Top(const Trace& trace, const TopOptions& options);
 Report Tree(const Trace& trace, const TreeOptions& options);
 Report Samples(const Trace& trace, const SamplesOptions& options);
 Report Aux(const Trace& trace, const AuxOptions& options);
+Report Sched(const Trace& trace, const SchedOptions& options);
+Report Log(const Trace& trace, const LogOptions& options, const Workers& workers);
 
 struct FoldedStacks {
   CallTree tree;

@@ -22,14 +22,14 @@ struct LossSum {
     if (loss.code == Code::kThrottled && loss.from && loss.until) duration += Int128{*loss.until} - *loss.from;
   }
 
-  std::string Describe(std::string_view reason, Code code) const {
+  std::string Describe(std::string_view reason, Code code, std::string_view unit) const {
     const std::string amount = records > 0    ? fmt::format(": {} lost", Counted(records, "record"))
                                : bytes > 0    ? ": " + FormatBytes(bytes)
                                : duration > 0 ? fmt::format(" for {} in all", FormatDuration(duration))
                                               : "";
     return fmt::format("{}{} ({}{}{})", reason, amount, assay::Describe(code).name,
                        count > 1 ? " ×" + FormatCount(count) : "",
-                       earliest ? fmt::format(", from {} ns", *earliest) : "");
+                       earliest ? fmt::format(", from {} {}", *earliest, unit) : "");
   }
 
   uint64_t count = 0;
@@ -38,6 +38,11 @@ struct LossSum {
   uint64_t bytes = 0;
   Int128 duration = 0;
 };
+
+bool LimitsScheduling(Code code) {
+  return code == Code::kUnpairedSwitches || code == Code::kUnknownEvent || code == Code::kClockMismatch ||
+         code == Code::kProducerWarning;
+}
 
 Caveat AsCaveat(const Finding& finding) {
   const std::string others = finding.count > 1 ? fmt::format(" ×{}", FormatCount(finding.count)) : "";
@@ -52,8 +57,9 @@ std::vector<Caveat> LossCaveats(const Trace& trace, int64_t from, int64_t until)
     const CodeInfo& info = Describe(finding.code);
     const bool has_spans = finding.code == Code::kProducerLoss || finding.code == Code::kAuxLoss;
     if (info.severity != Severity::kError || has_spans) continue;
-    const std::optional<uint64_t> offset = finding.first.front().place.offset;
-    const std::string place = offset ? fmt::format(", {}at byte {}", finding.count > 1 ? "first " : "", *offset) : "";
+    const auto& [offset, ts, line] = finding.first.front().place;
+    std::string place = offset ? fmt::format(", {}at byte {}", finding.count > 1 ? "first " : "", *offset) : "";
+    if (offset && line) place += fmt::format(", line {}", *line);
     caveats.push_back({Caveat::Kind::kLoss,
                        fmt::format("{} ({} ×{}{})", info.meaning, info.name, FormatCount(finding.count), place)});
   }
@@ -61,7 +67,7 @@ std::vector<Caveat> LossCaveats(const Trace& trace, int64_t from, int64_t until)
   for (const Loss& loss : trace.ledger.losses) {
     if (loss.from.value_or(from) < until && loss.until.value_or(until) > from) sums[{loss.code, loss.reason}].Add(loss);
   }
-  for (const auto& [key, sum] : sums) caveats.push_back({Caveat::Kind::kLoss, sum.Describe(key.second, key.first)});
+  for (const auto& [key, sum] : sums) caveats.push_back({Caveat::Kind::kLoss, sum.Describe(key.second, key.first, TimeUnit(trace))});
   return caveats;
 }
 
@@ -73,11 +79,21 @@ std::vector<Caveat> SampleCaveats(const Trace& trace) {
   return caveats;
 }
 
+std::vector<Caveat> SchedulingCaveats(const Trace& trace) {
+  std::vector<Caveat> caveats;
+  for (const Finding& finding : trace.ledger.findings.all()) {
+    if (LimitsScheduling(finding.code) || finding.code == Code::kUnfinishedRecording)
+      caveats.push_back(AsCaveat(finding));
+  }
+  return caveats;
+}
+
+std::string_view TimeUnit(const Trace& trace) { return trace.is_in_ticks ? "ticks" : "ns"; }
+
 std::vector<Caveat> QueryCaveats(const Trace& trace) {
   std::vector<Caveat> caveats = LossCaveats(trace);
   for (const Finding& finding : trace.ledger.findings.all()) {
-    if (Describe(finding.code).limits_samples || finding.code == Code::kUnpairedSwitches)
-      caveats.push_back(AsCaveat(finding));
+    if (Describe(finding.code).limits_samples || LimitsScheduling(finding.code)) caveats.push_back(AsCaveat(finding));
   }
   return caveats;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
 #include <vector>
 
 #include "assay/report.h"
@@ -13,6 +14,12 @@ std::vector<Caveat> LossCaveats(const Trace& trace, int64_t from = kUnknownTime,
 
 // The warnings that limit what samples can say.
 std::vector<Caveat> SampleCaveats(const Trace& trace);
+
+// Likewise for what runs on a CPU, and a kernel's events, can say.
+std::vector<Caveat> SchedulingCaveats(const Trace& trace);
+
+// "ns" or "ticks".
+std::string_view TimeUnit(const Trace& trace);
 
 // A query may be about anything.
 std::vector<Caveat> QueryCaveats(const Trace& trace);

@@ -78,13 +78,9 @@ void Selection::SelectWindow(const Filter& filter) {
   // In a trace of over 292 years, an open slice's self time does not fit the model's column.
   is_clipped_ = is_windowed_ || Int128{trace_.bounds.end} - trace_.bounds.start > kEndOfTime;
   if (filter.from && filter.until && from_ >= until_) throw Error("--from must be earlier than --until");
-  if (is_windowed_ && !trace_.bounds.empty() && window().empty()) {
-    left_out_.push_back(
-        {Caveat::Kind::kScope,
-         fmt::format("the window is outside the trace, which runs from {} to {} ns; a time with a unit, "
-                     "such as 1.5s, counts from its start",
-                     trace_.bounds.start, trace_.bounds.end)});
-  }
+  const auto has_unit = [](const std::optional<Moment>& moment) { return moment && moment->from_trace_start; };
+  if (trace_.is_in_ticks && (has_unit(filter.from) || has_unit(filter.until)))
+    throw Error("the trace's times are in ticks: give --from and --until as bare timestamps, or give --frequency");
 }
 
 // By id, by name, or as reports describe it.
@@ -96,7 +92,8 @@ void Selection::SelectThreads(const Filter& filter) {
            MatchesAny(patterns, TrimEnd(dictionary[name])) || (labels && MatchesAny(patterns, dictionary[labels])) ||
            std::find(patterns.begin(), patterns.end(), trace_.Describe(row)) != patterns.end();
   };
-  has_all_threads_ = filter.processes.empty() && filter.threads.empty();
+  has_whole_processes_ = filter.threads.empty();
+  has_all_threads_ = has_whole_processes_ && filter.processes.empty();
   for (const Process& process : trace_.processes) {
     processes_.push_back(
         matches(filter.processes, ProcessId::At(processes_.size()), process.pid, process.name, process.labels));
@@ -187,8 +184,20 @@ std::vector<uint64_t> Selection::SelfInWindow(RowRange rows) const {
   return self;
 }
 
-std::vector<Caveat> Selection::Caveats() const {
+std::vector<Caveat> Selection::WindowCaveats() const {
   std::vector<Caveat> caveats = LossCaveats(trace_, from_, until_);
+  if (is_windowed_ && !trace_.bounds.empty() && window().empty()) {
+    caveats.push_back(
+        {Caveat::Kind::kScope,
+         fmt::format("the window is outside the trace, which runs from {} to {} {}; a time with a unit, "
+                     "such as 1.5s, counts from its start",
+                     trace_.bounds.start, trace_.bounds.end, TimeUnit(trace_))});
+  }
+  return caveats;
+}
+
+std::vector<Caveat> Selection::Caveats() const {
+  std::vector<Caveat> caveats = WindowCaveats();
   caveats.insert(caveats.end(), left_out_.begin(), left_out_.end());
   return caveats;
 }

@@ -37,10 +37,11 @@ class Selection {
   StringId event() const { return event_; }
 
   const std::vector<TimelineId>& timelines() const { return timelines_; }
-  bool Includes(const Sample& sample) const {
-    const bool in_window = !is_windowed_ || (sample.ts != kUnknownTime && sample.ts >= from_ && sample.ts < until_);
-    return sample.event == event_ && in_window && (sample.thread ? threads_[sample.thread.index] : has_all_threads_);
-  }
+  bool Holds(int64_t ts) const { return !is_windowed_ || (ts != kUnknownTime && ts >= from_ && ts < until_); }
+  // What has no thread is included only if no threads are asked for.
+  bool Includes(ThreadId thread) const { return thread ? threads_[thread.index] : has_all_threads_; }
+  bool Includes(ProcessId process) const { return processes_[process.index] && has_whole_processes_; }
+  bool Includes(const Sample& sample) const { return sample.event == event_ && Holds(sample.ts) && Includes(sample.thread); }
   bool has_names() const { return !matching_names_.empty(); }
   bool Matches(StringId name) const { return matching_names_.empty() || (name && matching_names_[name.index]); }
 
@@ -71,7 +72,9 @@ class Selection {
     });
   }
 
-  // What the trace lost within the window, and what the defaults left out.
+  // What the trace lost within the window.
+  std::vector<Caveat> WindowCaveats() const;
+  // The same, and what the defaults left out.
   std::vector<Caveat> Caveats() const;
 
  private:
@@ -96,6 +99,7 @@ class Selection {
   bool is_windowed_ = false;
   bool is_clipped_ = false;  // Self times are computed here, rather than taken from the model.
   bool has_all_threads_ = true;
+  bool has_whole_processes_ = true;
   std::vector<bool> processes_;
   std::vector<bool> threads_;
   std::vector<bool> matching_names_;  // By StringId. Empty if there are no patterns.

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "analysis/analyses.h"
+#include "analysis/cpu_time.h"
 #include "analysis/name_totals.h"
 #include "analysis/scope.h"
 #include "analysis/trust.h"
@@ -25,10 +26,11 @@ void AddContents(const Trace& trace, Report& report) {
   report.facts.AddCell("start_ns", has_time ? Value(trace.bounds.start) : Value());
   report.facts.AddCell("end_ns", has_time ? Value(trace.bounds.end) : Value());
   report.facts.AddCell("duration_ns", has_time ? Value(duration) : Value());
+  report.facts.AddCell("time_unit", TimeUnit(trace));
   report.facts.AddCell("clock_offset_ns", OrNull(trace.clock_offset_ns));
 
   std::vector<std::string> parts;
-  if (has_time) parts.push_back(FormatDuration(duration));
+  if (has_time) parts.push_back(trace.FormatTime(duration));
   const auto count = [&](size_t rows, std::string_view key, std::string_view singular, std::string_view plural = {}) {
     report.facts.AddCell(std::string(key), rows);
     if (rows > 0) parts.push_back(Counted(rows, singular, plural));
@@ -40,6 +42,7 @@ void AddContents(const Trace& trace, Report& report) {
   count(trace.flows.size(), "counts.flows", "flow");
   count(trace.samples.size(), "counts.samples", "sample");
   count(trace.sched.size(), "sched_slices", "run on a CPU", "runs on a CPU");
+  count(trace.log.size(), "messages", "message");
   count(trace.aux_streams.size(), "aux_streams", "hardware-trace stream");
   report.overview.push_back(
       {.label = "Holds", .text = parts.empty() ? "nothing" : fmt::to_string(fmt::join(parts, " · "))});
@@ -117,6 +120,29 @@ Table MostSampledThreads(const Selection& selection, size_t rows) {
   return table;
 }
 
+Table LongestRunningThreads(const Selection& selection, size_t rows) {
+  const Trace& trace = selection.trace();
+  const CpuTime time = SumCpuTime(selection);
+  std::vector<ThreadId> threads;
+  for (size_t index = 0; index < time.threads.size(); ++index) {
+    if (time.threads[index].running > 0 && trace.threads[index].role != ThreadRole::kIdle)
+      threads.push_back(ThreadId::At(index));
+  }
+  std::ranges::stable_sort(threads, std::greater(), [&](ThreadId thread) { return time.threads[thread.index].running; });
+  threads.resize(std::min(threads.size(), rows));
+
+  Table table("running_threads", {{"thread", "Thread", Style::kName},
+                                  {"running_ns", "Running", Style::kDuration},
+                                  {"share", "Of a CPU", Style::kShare},
+                                  {"switch_ins", "Switch-ins", Style::kCount}});
+  table.title = "Busiest threads";
+  for (const ThreadId thread : threads) {
+    const CpuTime::OfThread& each = time.threads[thread.index];
+    table.AddRow({trace.Describe(thread), each.running, Share(each.running, time.known), each.switch_ins});
+  }
+  return table;
+}
+
 // Shown only if there is a choice.
 Table EventTable(const Trace& trace) {
   struct Sum {
@@ -156,14 +182,17 @@ bool AddHotSpots(const Selection& selection, Report& report) {
   const size_t rows = slices.names.empty() || samples.names.empty() ? kNameRows : kNameRows / 2;
 
   report.tables.push_back(EventTable(trace));
-  report.tables.push_back(BusiestThreads(selection, slices.timelines));
+  // One of these three has rows. A slice may be a wait, so runs on a CPU are the better measure.
+  report.tables.push_back(LongestRunningThreads(selection, trace.samples.empty() ? kThreadRows : 0));
+  const bool has_runs = report.tables.back().size() > 0;
+  report.tables.push_back(BusiestThreads(selection, has_runs ? std::vector<TimelineTotal>() : slices.timelines));
   report.tables.push_back(MostSampledThreads(selection, report.tables.back().size() == 0 ? kThreadRows : 0));
   report.tables.push_back(Hottest(trace, slices, rows,
                                   Table("hottest_slices", {{"name", "Name", Style::kName},
                                                            {"self_ns", "Self", Style::kDuration},
                                                            {"self_share", "Share", Style::kShare},
                                                            {"count", "Count", Style::kCount}})));
-  report.tables.back().title = "Hottest slices, by self time";
+  report.tables.back().title = trace.kernel.events.empty() ? "Hottest slices, by self time" : "Kernel calls, by time blocked";
   report.tables.push_back(
       Hottest(trace, samples, rows,
               Table("hottest_functions", {{"name", "Function", Style::kName},
@@ -188,7 +217,10 @@ void Suggest(const Selection& selection, bool has_hot_spots, Report& report) {
   const Trace& trace = selection.trace();
   if (report.verdict == Verdict::kFail) report.suggestions.push_back({"verify", "", "what is wrong, and where"});
   if (!trace.aux_streams.empty()) report.suggestions.push_back({"aux", "", "the hardware trace, and what it lost"});
-  if (has_hot_spots) {
+  if (!trace.sched.empty()) report.suggestions.push_back({"sched", "", "CPU share, latency and blocking by task"});
+  if (!trace.kernel.events.empty()) {
+    report.suggestions.push_back({"log", "", "every event, in order"});
+  } else if (has_hot_spots) {
     const bool has_both = !selection.uses_samples() && !trace.samples.empty();
     report.suggestions.push_back(
         {"top", "", selection.uses_samples() ? "every function, with totals" : "every name, with percentiles"});
@@ -209,7 +241,7 @@ Report Summarise(const Trace& trace, const Filter& filter) {
   AddContents(trace, report);
   AddTrust(trace, report);
   if ((filter.from || filter.until) && !selection.window().empty()) {
-    const auto offset = [&](int64_t ts) { return FormatDuration(Int128{ts} - trace.bounds.start); };
+    const auto offset = [&](int64_t ts) { return trace.FormatTime(Int128{ts} - trace.bounds.start); };
     report.overview.push_back({.label = "Window",
                                .text = fmt::format("from {} to {}, in the tables below",
                                                    offset(selection.window().start), offset(selection.window().end))});

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "analysis/analyses.h"
+#include "analysis/distribution.h"
 #include "analysis/name_totals.h"
 #include "analysis/scope.h"
 #include "assay/error.h"
@@ -18,13 +19,6 @@ struct Row {
   std::optional<int64_t> p99;
   std::optional<int64_t> max;
 };
-
-// By nearest rank, so it is always a duration that occurred.
-int64_t Percentile(std::span<int64_t> values, size_t percent) {
-  const auto rank = values.begin() + static_cast<ptrdiff_t>((values.size() * percent + 99) / 100 - 1);
-  std::nth_element(values.begin(), rank, values.end());
-  return *rank;
-}
 
 // Over whole, closed slices: a duration cut by the window or the end of the trace is one that nothing had.
 void AddPercentiles(const Selection& selection, std::vector<Row>& rows) {

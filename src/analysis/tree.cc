@@ -57,7 +57,7 @@ bool CheckTimelines(const Selection& selection, const Sums& sums, Report& report
   if (overlap > 0) {
     report.caveats.push_back(
         {Caveat::Kind::kScope, fmt::format("counts {} more than once, where slices overlap on a thread without nesting",
-                                           FormatDuration(overlap))});
+                                           trace.FormatTime(overlap))});
   }
   return reconciles && unions == sums.roots;
 }
@@ -78,7 +78,7 @@ Report Account(const Selection& selection, const CallTree& tree, const Sums& sum
 
   const bool is_empty = tree.nodes.size() == 1;
   report.facts.AddCell("reconciles", is_empty ? Value() : Value(reconciles));
-  const auto amount = is_time ? FormatDuration : FormatCount;
+  const auto amount = is_time ? TimeFormatter(selection.trace().is_in_ticks) : FormatCount;
   if (is_empty) {
     MarkUnmeasurable(selection, report);
   } else if (reconciles) {
@@ -169,6 +169,7 @@ Report Tree(const Trace& trace, const TreeOptions& options) {
 FoldedStacks Fold(const Trace& trace, const FlameOptions& options) {
   const Selection selection(trace, options.filter);
   FoldedStacks folded = {.tree = MergeStacks(selection, {options.weight, options.by_thread, options.inlined_frames})};
+  folded.tree.is_in_ticks = trace.is_in_ticks;
   folded.report = Account(selection, folded.tree, SumNodes(folded.tree));
   if (!folded.report.verdict && folded.tree.nodes[0].total == 0) {
     folded.report.verdict = Verdict::kUnmeasurable;

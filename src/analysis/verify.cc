@@ -16,7 +16,7 @@ std::string DescribePlace(const Trace& trace, const Place& place) {
   if (place.offset) parts.push_back(fmt::format("byte {}", *place.offset));
   if (place.line) parts.push_back(fmt::format("line {}", *place.line));
   if (place.ts && !trace.bounds.empty())
-    parts.push_back("at " + FormatDuration(Int128{*place.ts} - trace.bounds.start));
+    parts.push_back("at " + trace.FormatTime(Int128{*place.ts} - trace.bounds.start));
   return parts.empty() ? "" : fmt::format("{}: ", fmt::join(parts, ", "));
 }
 

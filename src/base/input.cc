@@ -123,6 +123,16 @@ void Input::CheckExpansion() const {
 
 LoadProgress Input::progress() const { return {IsRandomAccess() ? position_ : file_->bytes_read(), file_->size()}; }
 
+void ReadWhole(Input& input, const Workers& workers, PaddedText& bytes) {
+  constexpr size_t kBytesPerTask = size_t{4} << 20;
+  const std::shared_ptr<const SeekableFile> file = input.Seekable();
+  const std::span<char> all = bytes.Extend(file->size());
+  workers.ForEach((all.size() + kBytesPerTask - 1) / kBytesPerTask, [&](size_t task, size_t /*worker*/) {
+    const size_t offset = task * kBytesPerTask;
+    file->ReadAt(offset, all.subspan(offset, std::min(kBytesPerTask, all.size() - offset)));
+  });
+}
+
 std::string ReadText(const std::string& path, size_t most_bytes, std::string_view what) {
   Input input(path);
   std::string text;

@@ -11,6 +11,7 @@
 #include "base/padded_text.h"
 #include "base/seekable_file.h"
 #include "base/stream.h"
+#include "base/workers.h"
 
 namespace assay {
 
@@ -60,6 +61,9 @@ class Input {
   const File* file_ = nullptr;  // The innermost stream.
   uint64_t position_ = 0;
 };
+
+// Appends all of the input, which every worker helps to read.
+void ReadWhole(Input& input, const Workers& workers, PaddedText& bytes);
 
 // All of a text file, without its byte order mark. Throws Error past `most_bytes`, naming it as the limit for `what`.
 std::string ReadText(const std::string& path, size_t most_bytes, std::string_view what);

@@ -41,6 +41,11 @@ std::string FormatDuration(__int128_t ns) {
   return Scale(static_cast<double>(ns), kUnits);
 }
 
+Formatter TimeFormatter(bool is_in_ticks) {
+  if (!is_in_ticks) return FormatDuration;
+  return [](__int128_t ticks) { return FormatCount(ticks) + (ticks == 1 ? " tick" : " ticks"); };
+}
+
 std::string FormatBytes(uint64_t bytes) {
   static constexpr auto kUnits =
       std::to_array<Unit>({{"B", 1000}, {"kB", 1000}, {"MB", 1000}, {"GB", 1000}, {"TB", 1}});

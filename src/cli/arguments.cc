@@ -21,9 +21,11 @@ constexpr const char* kFooter = R"(Examples:
   assay top trace.json --name 'aten::*'     The heaviest PyTorch operators
   assay flame trace.json -o flame.svg       A flame graph to zoom and search
   assay query trace.json 'select count(*) from slice'
+  assay sched ram.bin                       Task timing and priority inversions on an RTOS
   assay record -- ./program                 Profile a program with perf, then summarise
 
-TRACE is a file, or - for standard input: Chrome trace JSON or perf.data, plain, gzip or zstd.
+TRACE is a file, or - for standard input: Chrome trace JSON, perf.data, or a TraceRecorder
+stream or RAM dump; plain, gzip or zstd.
 Exit status: 0 done or pass, 1 fail, 2 bad usage or unreadable input, 3 unmeasurable.
 'assay COMMAND --help' shows a command's options.)";
 
@@ -84,6 +86,24 @@ void AddFilters(CLI::App& app, Filter& filter, const std::string& name_help) {
   }
 }
 
+// For the commands that have no choice between slices and samples.
+void AddPlainFilters(CLI::App& app, Filter& filter, const std::string& name_help) {
+  AddFilters(app, filter, name_help);
+  for (const char* const flag : {"--tracks", "--samples", "--event"}) app.remove_option(app.get_option(flag));
+}
+
+uint64_t ParseFrequency(const std::string& text) {
+  std::string number = CLI::detail::to_lower(text);
+  std::erase(number, ' ');
+  if (number.ends_with("hz")) number.resize(number.size() - 2);
+  const size_t prefix = number.empty() ? std::string::npos : std::string_view("kmg").find(number.back());
+  if (prefix != std::string::npos) number.pop_back();
+  const ScaledDecimal hertz = ParseScaledDecimal(number, prefix == std::string::npos ? 0 : 3 * static_cast<int>(prefix + 1));
+  if (!hertz.ok() || hertz.value <= 0)
+    throw Error(fmt::format("--frequency takes ticks a second, such as 32768 or 48MHz, not {}", Excerpt(text)));
+  return hertz.value;
+}
+
 class Parser {
  public:
   Parser() {
@@ -99,6 +119,8 @@ class Parser {
     AddFlame();
     AddSamples();
     AddAux();
+    AddSched();
+    AddLog();
     AddQuery();
     AddRecord();
   }
@@ -165,6 +187,10 @@ class Parser {
     app.add_option("-o,--output", arguments_.output, "Write to a file, whole or not at all")->type_name("FILE");
     AddCount(app, "--threads", arguments_.load.threads, "One for each core by default");
     AddCount(app, "--chunk-bytes", arguments_.load.chunk_bytes, "How much one thread parses at a time")->group("");
+    app.add_option_function<std::string>(
+           "--frequency", [this](const std::string& text) { arguments_.load.frequency_hz = ParseFrequency(text); },
+           "Of an RTOS trace's timer, such as 48MHz")
+        ->type_name("HZ");
     AddSymbolOptions(app);
     return app;
   }
@@ -268,8 +294,33 @@ class Parser {
                                "  assay aux perf.data --symfs ./rootfs\n"
                                "  assay aux perf.data --name 'hash_*' --format json");
     AddCount(app, "-n,--limit", arguments_.limit, "The most functions and addresses: 20 in text by default; 0 for all");
-    AddFilters(app, arguments_.filter, "Only these functions");
-    for (const char* const flag : {"--tracks", "--samples", "--event"}) app.remove_option(app.get_option(flag));
+    AddPlainFilters(app, arguments_.filter, "Only these functions");
+  }
+
+  void AddSched() {
+    CLI::App& app = AddCommand(Command::kSched, "sched", "Tasks: CPU share, latency, blocking, inversions",
+                               "  assay sched ram.bin\n"
+                               "  assay sched trace.psf --thread 'Control*' --from 2s --format json");
+    app.add_flag("--by-thread", arguments_.by_thread, "Keep threads of one name apart");
+    AddCount(app, "-n,--limit", arguments_.limit, "The most rows in a table: 20 in text by default; 0 for all");
+    AddPlainFilters(app, arguments_.filter, "Only these queues, locks and heaps");
+  }
+
+  void AddLog() {
+    CLI::App& app = AddCommand(Command::kLog, "log", "The events in order, as readable lines",
+                               "  assay log ram.bin --kind message\n"
+                               "  assay log trace.psf --name BusMutex --from 41ms --until 47ms");
+    AddCount(app, "-n,--limit", arguments_.limit, "The most rows, from the first; all by default");
+    AddPlainFilters(app, arguments_.filter, "Only these events, or those on these objects");
+    app.add_option("--kind", arguments_.kinds,
+                   "Any of message, call, switch, interrupt, ready, tick, slice, counter, sample, loss")
+        ->type_name("KIND")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->group("Filters");
+    AddRepeatable(app, "--channel", arguments_.channels, "Only messages on these channels")
+        ->type_name("GLOB")
+        ->group("Filters");
   }
 
   void AddRecord() {

@@ -10,7 +10,7 @@
 
 namespace assay::cli {
 
-enum class Command : uint8_t { kSummary, kVerify, kTop, kTree, kFlame, kSamples, kAux, kQuery, kRecord };
+enum class Command : uint8_t { kSummary, kVerify, kTop, kTree, kFlame, kSamples, kAux, kSched, kLog, kQuery, kRecord };
 enum class OutputFormat : uint8_t { kText, kJson, kCsv };
 
 enum ExitStatus : uint8_t { kDone = 0, kFailed = 1, kBadUsage = 2, kUnmeasurable = 3 };
@@ -42,6 +42,8 @@ struct Arguments {
   std::optional<bool> inlined_frames;  // Each command has its own default.
   SampleGroups groups = SampleGroups::kFunctions;
   std::optional<int64_t> interval_ns;
+  std::vector<std::string> kinds;
+  std::vector<std::string> channels;
   RecordOptions record;
   std::optional<std::string> sql;
   std::string sql_file;

@@ -47,7 +47,8 @@ void Prepare(Arguments& arguments) {
   // Debug information is slow to read, so only results that show inlined functions pay for it.
   arguments.load.inlined_frames =
       arguments.inlined_frames.value_or(arguments.command == Command::kTree || arguments.command == Command::kFlame);
-  arguments.load.details = arguments.command == Command::kQuery || arguments.command == Command::kAux;
+  arguments.load.details = arguments.command == Command::kQuery || arguments.command == Command::kAux || arguments.command == Command::kLog;
+  arguments.load.scheduling_only = arguments.command == Command::kSched;
   if (arguments.command != Command::kQuery) return;
 
   if (!arguments.sql) arguments.sql = FindScript(arguments);
@@ -140,6 +141,10 @@ ExitStatus Run(Arguments arguments) {
       return Show(arguments, session.Samples({arguments.filter, arguments.groups, limit(kTopRows), inlined,
                                               arguments.interval_ns}));
     case Command::kAux: return Show(arguments, session.Aux({arguments.filter, limit(kTopRows)}));
+    case Command::kSched:
+      return Show(arguments, session.Sched({arguments.filter, arguments.by_thread, limit(kTopRows)}));
+    case Command::kLog:
+      return Show(arguments, session.Log({arguments.filter, arguments.kinds, arguments.channels, limit(0)}));
     case Command::kQuery: return RunQuery(session, arguments);
   }
   return kBadUsage;

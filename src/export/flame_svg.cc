@@ -65,7 +65,7 @@ void WriteFrame(const CallTree& tree, const Placed& frame, size_t top, BufferedS
   const double x = static_cast<double>(frame.start) / whole;
   const double width = static_cast<double>(node.total) / whole;
   const bool is_time = tree.event.empty();
-  const auto amount = is_time ? FormatDuration : FormatCount;
+  const auto amount = is_time ? TimeFormatter(tree.is_in_ticks) : FormatCount;
   const std::string name = frame.node == 0 ? "all" : Xml(node.name);
   const std::string figures =
       fmt::format("{}{} ({:.2f}%), self {}, {}{}", amount(node.total), is_time ? "" : " " + Xml(tree.event),

@@ -81,7 +81,9 @@ void WriteJson(const Report& report, const Sink& sink) {
   out << "{\n";
   if (report.verdict) out << "  \"verdict\": " << Quote(VerdictName(*report.verdict)) << ",\n";
   WriteFacts(report.facts, out);
-  for (const Table& table : report.tables) WriteTable(table, out);
+  for (const Table& table : report.tables) {
+    if (!table.key.empty()) WriteTable(table, out);
+  }
   out << "  \"caveats\": [";
   for (const Caveat& caveat : report.caveats)
     out << (&caveat == report.caveats.data() ? "\n    " : ",\n    ") << Quote(caveat.text);

@@ -64,7 +64,7 @@ void WriteText(const Report& report, const TextOptions& options, const Sink& sin
   for (const Table& table : report.tables) {
     if (!IsShownAsText(table)) continue;
     start_section();
-    WriteTextTable(table, options, out);
+    WriteTextTable(table, report.timebase, options, out);
   }
   if (!report.suggestions.empty()) {
     start_section();

@@ -38,8 +38,9 @@ std::string Bar(double share) {
 
 class TextTable {
  public:
-  TextTable(const Table& table, const TextOptions& options)
+  TextTable(const Table& table, Timebase timebase, const TextOptions& options)
       : table_(table),
+        timebase_(timebase),
         palette_(options.colour),
         depth_column_(table.Find("depth")),
         indent_(table.title.empty() ? "" : "  ") {
@@ -73,15 +74,23 @@ class TextTable {
     const Style style = table_.fields()[column].style;
     const Value value = table_.At(row, column);
     if (std::holds_alternative<std::monostate>(value))
-      return style == Style::kPlain ? "NULL" : IsName(style) ? "(unnamed)" : "-";
+      return style == Style::kPlain ? "NULL" : IsName(style) ? "(unnamed)" : style == Style::kText || style == Style::kLength ? "" : "-";
     if (const auto* integer = std::get_if<Int128>(&value)) {
       if (style == Style::kCount) return FormatCount(*integer);
-      if (style == Style::kDuration) return FormatDuration(*integer);
+      if (style == Style::kDuration || style == Style::kLength) return TimeFormatter(timebase_.is_in_ticks)(*integer);
+      if (style == Style::kMoment) return MomentText(*integer);
     }
     if (const auto* real = std::get_if<double>(&value); real != nullptr && style == Style::kShare)
       return fmt::format("{:.1f}%", 100 * *real);
     const std::string text = Printable(ExactText(value));
     return style == Style::kOutline ? Indentation(row) + text : text;
+  }
+
+  // Rounded down, so that a window from there holds the moment.
+  std::string MomentText(Int128 ts) const {
+    if (timebase_.is_in_ticks) return fmt::to_string(ts);
+    const Int128 microseconds = std::max<Int128>(ts - timebase_.start, 0) / 1000;
+    return fmt::format("{}.{:06}s", microseconds / 1'000'000, microseconds % 1'000'000);
   }
 
   // Past a point, the depth is a number: indenting a deep tree in full would take the square of its size.
@@ -94,7 +103,7 @@ class TextTable {
   Layout Measure(size_t index) const {
     const Style style = table_.fields()[index].style;
     constexpr size_t kAlignsTables = 7;  // As wide as "12.3 ms", so that one screen's tables line up.
-    Layout column = {index, style, style == Style::kPlain ? 0 : kAlignsTables, IsName(style)};
+    Layout column = {index, style, style == Style::kPlain || style == Style::kText ? 0 : kAlignsTables, IsName(style)};
     if (style != Style::kShare) column.width = std::max(column.width, DisplayWidth(Title(index)));
     for (size_t row = 0; row < table_.size(); ++row) {
       column.width = std::max(column.width, DisplayWidth(Cell(row, index)));
@@ -146,6 +155,7 @@ class TextTable {
   }
 
   const Table& table_;
+  Timebase timebase_;
   Palette palette_;
   std::optional<size_t> depth_column_;
   std::string_view indent_;
@@ -160,8 +170,8 @@ bool IsShownAsText(const Table& table) {
   });
 }
 
-void WriteTextTable(const Table& table, const TextOptions& options, BufferedSink& out) {
-  TextTable(table, options).Write(out);
+void WriteTextTable(const Table& table, Timebase timebase, const TextOptions& options, BufferedSink& out) {
+  TextTable(table, timebase, options).Write(out);
 }
 
 }  // namespace assay

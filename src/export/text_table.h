@@ -9,6 +9,6 @@ namespace assay {
 bool IsShownAsText(const Table& table);
 
 // Aligned columns. Names come last, where their length disturbs nothing, and are shortened to the width.
-void WriteTextTable(const Table& table, const TextOptions& options, BufferedSink& out);
+void WriteTextTable(const Table& table, Timebase timebase, const TextOptions& options, BufferedSink& out);
 
 }  // namespace assay

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "import/chrome_json/chrome_json.h"
 #include "import/perf/perf.h"
+#include "import/tracerecorder/tracerecorder.h"
 
 namespace assay {
 namespace {
@@ -17,6 +18,8 @@ constexpr std::array kFormats = {
     Format{"perf", "perf.data from Linux perf or simpleperf", LooksLikePerfData, ImportPerfData},
     Format{"chrome-json", "Chrome trace JSON (PyTorch, Clang, Bazel, Node, browsers, VizTracer)", LooksLikeChromeJson,
            ImportChromeJson},
+    Format{"tracerecorder", "Percepio TraceRecorder streams and RAM dumps (FreeRTOS, Zephyr)",
+           [](std::string_view /*head*/) { return true; }, ImportTraceRecorder},
 };
 
 [[noreturn]] void FailAsUnknown(const Input& input, std::string_view head) {
@@ -27,7 +30,7 @@ constexpr std::array kFormats = {
     message += "it starts with " + Excerpt(head.substr(0, 24));
   }
   message += "\nKnown formats, each plain, gzip or zstd:";
-  for (const Format& format : kFormats) message += fmt::format("\n  {:<12} {}", format.name, format.description);
+  for (const Format& format : kFormats) message += fmt::format("\n  {:<14} {}", format.name, format.description);
   throw Error(message);
 }
 
@@ -49,7 +52,7 @@ Trace Import(const ImportJob& job) {
   } else {
     const auto* format =
         std::find_if(kFormats.begin(), kFormats.end(), [&](const Format& each) { return each.detect(head); });
-    std::optional<Trace> imported = format == kFormats.end() ? std::nullopt : format->import(job);
+    std::optional<Trace> imported = format->import(job);
     if (!imported) FailAsUnknown(job.input, head);
     trace = std::move(*imported);
     trace.source.format = format->name;

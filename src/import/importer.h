@@ -21,7 +21,7 @@ struct ImportJob {
 struct Format {
   std::string_view name;
   std::string_view description;
-  // Judges by the first kHeadBytes, or by all of a shorter input.
+  // Judges by the first kHeadBytes, or by all of a shorter input. The last format takes whatever is left.
   bool (*detect)(std::string_view head);
   // Reads to the end of the input. Gives nothing if the input turns out to be something else.
   std::optional<Trace> (*import)(const ImportJob& job);

@@ -38,6 +38,7 @@ struct CallTree {
 
   LargeVector<Node> nodes = {Node{}};
   std::string event;  // The kind of sample that the weights count. Empty if they are nanoseconds.
+  bool is_in_ticks = false;
   std::deque<std::string> own_names;
 
   std::vector<NodeId> children;

@@ -36,6 +36,8 @@ using MappingId = Id<struct MappingTag>;
 using FrameId = Id<struct FrameTag>;
 using CallsiteId = Id<struct CallsiteTag>;
 using SpeRecordId = Id<struct SpeRecordTag>;
+using ObjectId = Id<struct ObjectTag>;
+using KernelEventId = Id<struct KernelEventTag>;
 using CpuId = Id<struct CpuTag>;  // The system's own number.
 
 // The most rows in one table.

@@ -129,23 +129,6 @@ std::vector<TableSchema> SampleTables(const Trace& trace) {
   };
 }
 
-std::vector<TableSchema> SchedulingTables(const Trace& trace) {
-  const auto& runs = trace.sched;
-  const auto& states = trace.thread_states;
-  return {{"sched",
-           runs.size(),
-           {RowNumber("id"), Member("ts", runs, &SchedSlice::ts), Member("dur", runs, &SchedSlice::dur),
-            Member("cpu", runs, &SchedSlice::cpu), Member("utid", runs, &SchedSlice::thread),
-            Interned("end_state", trace, [&](size_t row) { return runs[row].end_state; }),
-            Member("priority", runs, &SchedSlice::priority)}},
-          {"thread_state",
-           states.size(),
-           {RowNumber("id"), Member("ts", states, &ThreadState::ts), Member("dur", states, &ThreadState::dur),
-            Member("cpu", states, &ThreadState::cpu), Member("utid", states, &ThreadState::thread),
-            Interned("state", trace, [&](size_t row) { return states[row].state; }), NoIntegers("io_wait"),
-            NoText("blocked_function"), Member("waker_utid", states, &ThreadState::waker)}}};
-}
-
 std::vector<TableSchema> HardwareTables(const Trace& trace) { return {AuxStreamTable(trace), SpeTable(trace)}; }
 
 }  // namespace assay

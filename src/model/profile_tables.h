@@ -8,7 +8,6 @@
 namespace assay {
 
 std::vector<TableSchema> SampleTables(const Trace& trace);
-std::vector<TableSchema> SchedulingTables(const Trace& trace);
 std::vector<TableSchema> HardwareTables(const Trace& trace);
 
 }  // namespace assay

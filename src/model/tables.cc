@@ -9,6 +9,7 @@
 #include <mutex>
 
 #include "model/profile_tables.h"
+#include "model/scheduling_tables.h"
 #include "model/table_columns.h"
 
 namespace assay {
@@ -104,6 +105,7 @@ TableSchema ThreadTable(const Trace& trace) {
     return thread.tid && pid ? std::optional(thread.tid == pid) : std::nullopt;
   }));
   table.columns.push_back(Member("is_summary", trace.threads, &Thread::is_summary));
+  table.columns.push_back(MakeTextColumn("role", [&](size_t row) { return RoleName(trace.threads[row].role); }));
   return table;
 }
 
@@ -257,7 +259,7 @@ std::vector<TableSchema> DescribeTables(const Trace& trace, const Workers& worke
       MetadataTable(trace),
       BoundsTable(trace),
   };
-  for (const auto& group : {SampleTables(trace), SchedulingTables(trace), HardwareTables(trace), LedgerTables(trace)}) {
+  for (const auto& group : {SampleTables(trace), SchedulingTables(trace), KernelTables(trace), HardwareTables(trace), LedgerTables(trace)}) {
     tables.insert(tables.end(), group.begin(), group.end());
   }
   return tables;

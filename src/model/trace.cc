@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "base/units.h"
+
 namespace assay {
 namespace {
 
@@ -18,11 +20,15 @@ std::string NameAndId(std::string_view name, std::string_view id, std::string_vi
 
 }  // namespace
 
+std::string_view RoleName(ThreadRole role) {
+  return role == ThreadRole::kTask ? "task" : role == ThreadRole::kIdle ? "idle" : "interrupt";
+}
+
 bool Trace::empty() const {
   const bool has_aux = std::any_of(aux_streams.begin(), aux_streams.end(), [](const AuxStream& stream) {
     return stream.totals.bytes + stream.totals.unannounced > 0;
   });
-  return slices.size() == 0 && counters.empty() && samples.empty() && sched.empty() && !has_aux;
+  return slices.size() == 0 && counters.empty() && samples.empty() && sched.empty() && kernel.events.empty() && !has_aux;
 }
 
 const SampleEvent* Trace::FindEvent(StringId name) const {
@@ -49,5 +55,20 @@ std::string Trace::Describe(ThreadId thread) const {
   const Thread& entry = threads[thread.index];
   return NameAndId(dictionary[entry.name], dictionary[entry.tid], "thread");
 }
+
+std::string Trace::Describe(ObjectId object) const {
+  const KernelObject& entry = kernel.objects[object.index];
+  if (entry.name) return std::string(dictionary[entry.name]);
+  return kernel.has_addresses ? fmt::format("{} {:#x}", KindName(entry.kind), entry.handle)
+                              : fmt::format("{} #{}", KindName(entry.kind), entry.handle);
+}
+
+std::string Trace::Describe(const KernelEvent& event) const {
+  std::string text = kernel.types[event.type].verb;
+  if (event.object) text += " " + Describe(event.object);
+  return event.outcome == Outcome::kDone ? text : fmt::format("{} ({})", text, OutcomeName(event.outcome));
+}
+
+std::string Trace::FormatTime(__int128_t duration) const { return TimeFormatter(is_in_ticks)(duration); }
 
 }  // namespace assay

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <limits>
 #include <optional>
 #include <string>
 #include <vector>
@@ -12,6 +13,7 @@
 #include "model/dictionary.h"
 #include "model/hardware.h"
 #include "model/ids.h"
+#include "model/kernel.h"
 #include "model/ledger.h"
 #include "model/time.h"
 
@@ -26,6 +28,20 @@ struct Process {
   std::optional<int64_t> end;
 };
 
+inline constexpr int16_t kUnknownPriority = std::numeric_limits<int16_t>::min();
+
+inline int16_t AsPriority(int64_t value) {
+  return value == static_cast<int16_t>(value) ? static_cast<int16_t>(value) : kUnknownPriority;
+}
+
+inline std::optional<int64_t> KnownPriority(int16_t priority) {
+  return priority == kUnknownPriority ? std::nullopt : std::optional<int64_t>(priority);
+}
+
+enum class ThreadRole : uint8_t { kTask, kIdle, kInterrupt };
+
+std::string_view RoleName(ThreadRole role);
+
 struct Thread {
   Identifier tid;
   ProcessId process;
@@ -33,6 +49,8 @@ struct Thread {
   std::optional<int64_t> sort_index;
   // The producer made this thread up to show totals of work that other threads already hold.
   bool is_summary = false;
+  ThreadRole role = ThreadRole::kTask;
+  int16_t priority = kUnknownPriority;  // The last that it had of its own.
   std::optional<int64_t> start;
   std::optional<int64_t> end;
 };
@@ -156,8 +174,10 @@ struct SchedSlice {
   CpuId cpu;
   ThreadId thread;
   StringId end_state;
-  std::optional<int32_t> priority;
+  int16_t priority = kUnknownPriority;
+  bool is_return = false;  // From an interrupt, and so no switch.
 };
+static_assert(sizeof(SchedSlice) == 32);
 
 struct ThreadState {
   int64_t ts;
@@ -166,6 +186,34 @@ struct ThreadState {
   ThreadId thread;
   StringId state;
   ThreadId waker;
+};
+
+// One job of a task, from being woken to going back to sleep, or one call of an interrupt.
+struct Instance {
+  int64_t ready;  // Or kUnknownTime.
+  int64_t start;
+  int64_t end;
+  int64_t execution;
+  ThreadId thread;
+  uint32_t fragments : 31;
+  uint32_t follows : 1;  // The distance from the thread's previous instance is a period.
+
+  int64_t released() const { return ready == kUnknownTime ? start : ready; }
+  std::optional<int64_t> startup() const { return ready == kUnknownTime ? std::nullopt : std::optional(start - ready); }
+};
+
+// An instance that touches a loss or an edge of the trace.
+struct PartialInstance {
+  int64_t ts;
+  ThreadId thread;
+};
+
+// What the program printed.
+struct LogMessage {
+  int64_t ts;
+  ThreadId thread;
+  StringId channel;
+  StringId text;
 };
 
 struct MetadataEntry {
@@ -187,6 +235,7 @@ struct Trace {
   Dictionary dictionary;
   TimeBounds bounds;                       // Of slices, counter values, samples and scheduling.
   std::optional<int64_t> clock_offset_ns;  // The wall time, since 1970, of timestamp 0.
+  bool is_in_ticks = false;                // Times count ticks of an unknown length, and are no nanoseconds.
   std::vector<MetadataEntry> metadata;
 
   std::vector<Process> processes;
@@ -206,8 +255,13 @@ struct Trace {
   LargeVector<Sample> samples;  // In order of time.
   std::vector<SampleEvent> sample_events;
 
-  std::vector<SchedSlice> sched;  // In order of time, as are the states.
-  std::vector<ThreadState> thread_states;
+  LargeVector<SchedSlice> sched;  // In order of time, as are the states.
+  LargeVector<ThreadState> thread_states;
+  LargeVector<Instance> instances;  // Each thread's are in order of time.
+  std::vector<PartialInstance> partial_instances;
+
+  Kernel kernel;
+  LargeVector<LogMessage> log;  // In order of time.
 
   std::vector<AuxStream> aux_streams;
   std::deque<SpeRecord> spe_records;  // Only with details. Each belongs to a sample.
@@ -226,6 +280,10 @@ struct Trace {
   // For people: "Renderer [7431]", "CrRendererMain [259]".
   std::string Describe(ProcessId process) const;
   std::string Describe(ThreadId thread) const;
+  // "Samples", "queue 0x20001a40"; "send Samples (failed)".
+  std::string Describe(ObjectId object) const;
+  std::string Describe(const KernelEvent& event) const;
+  std::string FormatTime(__int128_t duration) const;
 };
 
 }  // namespace assay

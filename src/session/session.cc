@@ -17,6 +17,7 @@ namespace assay {
 namespace {
 
 constexpr unsigned kMostThreads = 1024;
+constexpr uint64_t kHighestFrequency = 1'000'000'000'000;
 constexpr size_t kLargestChunk = size_t{256} << 20;
 
 }  // namespace
@@ -35,7 +36,7 @@ const Report& Flame::report() const { return state_->folded.report; }
 
 Report Flame::Stacks() const {
   const auto& [tree, totals] = state_->folded;
-  Report stacks = {.verdict = totals.verdict, .caveats = totals.caveats};
+  Report stacks = {.verdict = totals.verdict, .caveats = totals.caveats, .timebase = totals.timebase};
   for (const Field& fact : totals.facts.fields()) stacks.facts.AddCell(fact.key, totals.fact(fact.key));
   const bool is_time = tree.event.empty();
   Table& rows = stacks.tables.emplace_back("rows", std::vector<Field>{{"stack", "Stack", Style::kName},
@@ -54,8 +55,24 @@ void Flame::WriteSvg(const Sink& sink) const {
 struct Session::State {
   explicit State(unsigned threads) : workers(threads) {}
 
+  const Trace& Whole() const {
+    if (is_scheduling_only) throw Error("a trace opened with LoadOptions::scheduling_only answers only Sched");
+    return trace;
+  }
+
+  // Says what the report's times are.
+  Report Timed(Report report) const {
+    report.timebase = {trace.bounds.empty() ? 0 : trace.bounds.start, trace.is_in_ticks};
+    if (trace.is_in_ticks) {
+      report.caveats.push_back(
+          {Caveat::Kind::kScope, "times are in ticks, not nanoseconds: the trace has no frequency (see --frequency)"});
+    }
+    return report;
+  }
+
   Workers workers;
   Trace trace;
+  bool is_scheduling_only = false;
   std::unique_ptr<Database> database;  // Opened by the first query.
   std::atomic<Database*> open_database = nullptr;
 };
@@ -70,7 +87,10 @@ Session Session::Open(const std::string& path, const LoadOptions& options) {
   if (options.chunk_bytes == 0 || options.chunk_bytes > kLargestChunk) {
     throw Error(fmt::format("a chunk must have from 1 to {} bytes", kLargestChunk));
   }
+  if (options.frequency_hz && (*options.frequency_hz == 0 || *options.frequency_hz > kHighestFrequency))
+    throw Error("the frequency must be from 1 Hz to 1000 GHz");
   auto state = std::make_unique<State>(options.threads);
+  state->is_scheduling_only = options.scheduling_only;
   // perf record --threads and --kcore write a folder, whose file "data" leads to the rest.
   std::error_code ignored;
   const std::filesystem::path header = std::filesystem::path(path) / "data";
@@ -79,20 +99,27 @@ Session Session::Open(const std::string& path, const LoadOptions& options) {
   return Session(std::move(state));
 }
 
-Report Session::Summary(const Filter& filter) const { return Summarise(state_->trace, filter); }
-Report Session::Verify(const VerifyOptions& options) const { return assay::Verify(state_->trace, options); }
-Report Session::Top(const TopOptions& options) const { return assay::Top(state_->trace, options); }
-Report Session::Tree(const TreeOptions& options) const { return assay::Tree(state_->trace, options); }
-Report Session::Samples(const SamplesOptions& options) const { return assay::Samples(state_->trace, options); }
-Report Session::Aux(const AuxOptions& options) const { return assay::Aux(state_->trace, options); }
+Report Session::Summary(const Filter& filter) const { return state_->Timed(Summarise(state_->Whole(), filter)); }
+Report Session::Verify(const VerifyOptions& options) const { return state_->Timed(assay::Verify(state_->Whole(), options)); }
+Report Session::Top(const TopOptions& options) const { return state_->Timed(assay::Top(state_->Whole(), options)); }
+Report Session::Tree(const TreeOptions& options) const { return state_->Timed(assay::Tree(state_->Whole(), options)); }
+Report Session::Samples(const SamplesOptions& options) const { return state_->Timed(assay::Samples(state_->Whole(), options)); }
+Report Session::Aux(const AuxOptions& options) const { return state_->Timed(assay::Aux(state_->Whole(), options)); }
+Report Session::Sched(const SchedOptions& options) const { return state_->Timed(assay::Sched(state_->trace, options)); }
+
+Report Session::Log(const LogOptions& options) const {
+  return state_->Timed(assay::Log(state_->Whole(), options, state_->workers));
+}
 
 Flame Session::Fold(const FlameOptions& options) const {
+  FoldedStacks folded = assay::Fold(state_->Whole(), options);
+  folded.report = state_->Timed(std::move(folded.report));
   return Flame(std::make_unique<Flame::State>(
-      Flame::State{assay::Fold(state_->trace, options), std::filesystem::path(state_->trace.source.name).filename()}));
+      Flame::State{std::move(folded), std::filesystem::path(state_->trace.source.name).filename()}));
 }
 
 Report Session::Query(std::string_view sql) {
-  if (!state_->trace.has_details) throw Error("SQL needs a trace that was opened with LoadOptions::details");
+  if (!state_->Whole().has_details) throw Error("SQL needs a trace that was opened with LoadOptions::details");
   if (!state_->database) {
     state_->database = std::make_unique<Database>(state_->trace, state_->workers);
     state_->open_database = state_->database.get();
@@ -101,7 +128,7 @@ Report Session::Query(std::string_view sql) {
   if (report.tables.empty()) report.tables.emplace_back();
   for (size_t index = 0; index + 1 < report.tables.size(); ++index)
     report.tables[index].key = fmt::format("rows_{}", index + 1);
-  return report;
+  return state_->Timed(std::move(report));
 }
 
 void Session::CancelQuery() {

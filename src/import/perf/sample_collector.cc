@@ -184,7 +184,7 @@ ArgSetId SampleCollector::KeepArguments(const Event& event, const SampleFields& 
   for (const auto& [bit, key, member] : kMemoryFields) {
     if (event.Has(bit)) append(fields.*member);
   }
-  return builder_.KeepSampleArguments(encoded += fields.raw);
+  return builder_.KeepArguments(encoded += fields.raw);
 }
 
 ArgDecoder SampleCollector::TakeArgDecoder() {

@@ -63,7 +63,7 @@ void AttachDetails(DetailSources sources, const Workers& workers, Trace& trace) 
   details.thread_ts = Column<int64_t>(slices);
   details.thread_dur = Column<int64_t>(slices);
   details.arguments = Column<ArgSetId>(slices);
-  Column<EncodedArgSet> sets(slices + sources.steps.size() + sources.flows.size() + sources.samples.size());
+  Column<EncodedArgSet> sets(slices + sources.steps.size() + sources.flows.size() + sources.kept.size());
 
   workers.ForEach((slices + kSlicesPerTask - 1) / kSlicesPerTask, [&](size_t task, size_t /*worker*/) {
     DetailFinder begins(sources.batches);
@@ -87,10 +87,10 @@ void AttachDetails(DetailSources sources, const Workers& workers, Trace& trace) 
   };
   attach(trace.steps, sources.steps);
   attach(trace.flows, sources.flows);
-  for (size_t index = 0; index < sources.samples.size(); ++index) sets[set + index] = {sources.samples[index], nullptr};
-  for (Sample& sample : trace.samples) {
-    if (sample.arguments) sample.arguments = ArgSetId::At(set + sample.arguments.index);
-  }
+  for (size_t index = 0; index < sources.kept.size(); ++index) sets[set + index] = {sources.kept[index], nullptr};
+  const auto renumber = [&](ArgSetId& kept) { kept = kept ? ArgSetId::At(set + kept.index) : kept; };
+  for (Sample& sample : trace.samples) renumber(sample.arguments);
+  std::ranges::for_each(trace.kernel.arguments, renumber);
   trace.arguments = Arguments(std::move(sources.storage), std::move(sets), std::move(sources.decoder));
 }
 

@@ -24,10 +24,10 @@ struct DetailSources {
   Column<uint64_t> slice_ends;  // Their begins are already in `SliceDetails::byte_offset`.
   std::vector<OriginPair> steps;
   std::vector<OriginPair> flows;
-  std::vector<const std::string_view*> samples;  // Their arguments, by `Sample::arguments`.
+  std::vector<const std::string_view*> kept;  // The arguments of samples and kernel events.
 };
 
-// Gives slices their thread clocks, and slices, steps, flows and samples their arguments.
+// Gives slices their thread clocks, and slices, steps, flows, samples and kernel events their arguments.
 void AttachDetails(DetailSources sources, const Workers& workers, Trace& trace);
 
 }  // namespace assay

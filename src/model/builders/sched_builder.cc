@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "model/builders/instances.h"
+
 namespace assay {
 namespace {
 
@@ -60,7 +62,11 @@ void SchedBuilder::SwitchIn(const Switch& at, std::optional<int32_t> priority) {
     OpenFor(at.thread).run = row;
     StartState({.ts = at.ts, .cpu = at.cpu, .thread = at.thread, .state = running_});
   }
-  trace_.sched.push_back({.ts = at.ts, .cpu = at.cpu, .thread = at.thread, .priority = priority});
+  Thread& thread = trace_.threads[at.thread.index];
+  if (at.is_idle) thread.role = ThreadRole::kIdle;
+  if (priority) thread.priority = AsPriority(*priority);
+  trace_.sched.push_back(
+      {.ts = at.ts, .cpu = at.cpu, .thread = at.thread, .priority = priority ? thread.priority : kUnknownPriority});
 }
 
 void SchedBuilder::SwitchOut(const Switch& at, StringId state) {
@@ -117,6 +123,7 @@ SchedBuilder::Unpaired SchedBuilder::Finish() && {
   };
   keep_known(trace_.sched);
   keep_known(trace_.thread_states);
+  FindInstances(trace_);
   return unpaired_;
 }
 

@@ -26,10 +26,10 @@ ThreadId TraceBuilder::ThreadFor(Identifier pid, Identifier tid) {
   return entry->second;
 }
 
-ArgSetId TraceBuilder::KeepSampleArguments(std::string_view encoded) {
+ArgSetId TraceBuilder::KeepArguments(std::string_view encoded) {
   Arena& storage = *details_.storage;
-  details_.samples.push_back(&(storage.Allocate<std::string_view>(1)[0] = storage.Copy(encoded)));
-  return ArgSetId::At(details_.samples.size() - 1);
+  details_.kept.push_back(&(storage.Allocate<std::string_view>(1)[0] = storage.Copy(encoded)));
+  return ArgSetId::At(details_.kept.size() - 1);
 }
 
 TimelineId TraceBuilder::TimelineFor(const SealedBatch::Entry& entry) {

@@ -34,8 +34,8 @@ class TraceBuilder {
   ThreadId ThreadFor(Identifier pid, Identifier tid);
 
   void SetArgDecoder(ArgDecoder decoder) { details_.decoder = std::move(decoder); }
-  // Copies them, and gives the value for `Sample::arguments`. Only for a trace with details.
-  ArgSetId KeepSampleArguments(std::string_view encoded);
+  // Copies them, and gives the value for a sample or kernel event. Only for a trace with details.
+  ArgSetId KeepArguments(std::string_view encoded);
 
   // Pairs, nests and links the events, and checks the ledger.
   Trace Finish(const AssemblyOptions& options = {}) &&;
