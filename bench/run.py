@@ -16,9 +16,12 @@ from pathlib import Path
 
 import inputs
 import perf_inputs
+import recorder_data
+import recorder_inputs
 
 BUILD = Path(__file__).resolve().parents[1] / "build"
 ASSAY = BUILD / "bin/assay"
+PARTS = ["json", "perf", "rtos"]
 
 Command = Sequence[str | Path]
 
@@ -140,13 +143,47 @@ class Bench:
         perf_inputs.generate_spe(self.scratch / "spe.data", workload, samples * 10 // 3)
         yield from self.profile(self.scratch / "spe.data", "--itrace=i1i")
 
+    @staticmethod
+    def records_in(trace: Path) -> int:
+        report = subprocess.run([ASSAY, "verify", trace, "--format", "json"], capture_output=True).stdout
+        return int(json.loads(report)["ledger"]["records"]["imported"])
+
+    def scheduling(self, events: int, calls: Path) -> Iterator[Row]:
+        stream = self.scratch / "stream.psf"
+        recorder_inputs.generate_stream(stream, events)
+        command: Command = [ASSAY, "sched", stream]
+        ours, theirs = self.compare(command, partial(self.milliseconds, [ASSAY, calls]))
+        times = 1e6 * ours / self.records_in(stream), 1e6 * theirs / self.records_in(calls)
+        yield Row(f"Time an event of `sched` / of `summary` on {calls.name}", stream, *times, "ns", 1)
+        yield Row("Peak memory an event of `sched` / 100 B", stream, 1e6 * self.peak_of(command) / events, 100, "B", 1)
+
+    def search(self, megabytes: int) -> Iterator[Row]:
+        dump, pattern = self.scratch / "ram.bin", self.scratch / "marker"
+        recorder_inputs.generate_dump(dump, megabytes)
+        pattern.write_bytes(recorder_data.SNAPSHOT_MARKER)
+        grep: Command = ["env", "LC_ALL=C", "grep", "-caFf", pattern, dump]
+        times = self.compare([ASSAY, dump], partial(self.milliseconds, grep))
+        yield Row("Time to find a snapshot / `grep -c`", dump, *times, "ms", 1.2)
+
 
 def measure(bench: Bench, options: argparse.Namespace) -> Iterator[Row]:
-    if not options.traces and options.only != "json":
-        yield from bench.profiles(options.samples)
-    if options.only == "perf":
-        return
     use_shared = inputs.SHARED.is_dir() and not options.generated
+    parts = ["json"] if options.traces else [options.only] if options.only else PARTS
+    if "perf" in parts:
+        yield from bench.profiles(options.samples)
+    if "rtos" in parts:
+        [calls] = [
+            trace
+            for trace in inputs.prepare(options.cache, options.megabytes, use_shared)
+            if trace.stem in ("calls", "functions")
+        ]
+        yield from bench.scheduling(options.events, calls)
+        yield from bench.search(options.megabytes * 10 // 3)
+    if "json" in parts:
+        yield from measure_json(bench, options, use_shared)
+
+
+def measure_json(bench: Bench, options: argparse.Namespace, use_shared: bool) -> Iterator[Row]:
     traces: list[Path] = options.traces or inputs.prepare(options.cache, options.megabytes, use_shared)
     for trace in traces:
         yield from bench.headline(trace)
@@ -164,7 +201,8 @@ def main() -> None:
     parser.add_argument("traces", nargs="*", type=Path, help="plain, valid JSON with a traceEvents key")
     parser.add_argument("--megabytes", type=int, default=300, help="of each made trace; at least 10")
     parser.add_argument("--samples", type=int, default=300_000, help="in each recording that perf makes")
-    parser.add_argument("--only", choices=["json", "perf"])
+    parser.add_argument("--events", type=int, default=10_000_000, help="in the RTOS stream")
+    parser.add_argument("--only", choices=PARTS)
     parser.add_argument("--rounds", type=int, default=7)
     parser.add_argument("--generated", action="store_true", help="do not use ../shared")
     parser.add_argument("--cache", type=Path, default=BUILD / "bench-inputs")

@@ -15,7 +15,7 @@ Report Top(const Trace& trace, const TopOptions& options);
 Report Tree(const Trace& trace, const TreeOptions& options);
 Report Samples(const Trace& trace, const SamplesOptions& options);
 Report Aux(const Trace& trace, const AuxOptions& options);
-Report Sched(const Trace& trace, const SchedOptions& options);
+Report Sched(const Trace& trace, const SchedOptions& options, const Workers& workers);
 Report Log(const Trace& trace, const LogOptions& options, const Workers& workers);
 
 struct FoldedStacks {

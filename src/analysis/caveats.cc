@@ -67,7 +67,8 @@ std::vector<Caveat> LossCaveats(const Trace& trace, int64_t from, int64_t until)
   for (const Loss& loss : trace.ledger.losses) {
     if (loss.from.value_or(from) < until && loss.until.value_or(until) > from) sums[{loss.code, loss.reason}].Add(loss);
   }
-  for (const auto& [key, sum] : sums) caveats.push_back({Caveat::Kind::kLoss, sum.Describe(key.second, key.first, TimeUnit(trace))});
+  for (const auto& [key, sum] : sums)
+    caveats.push_back({Caveat::Kind::kLoss, sum.Describe(key.second, key.first, TimeUnit(trace))});
   return caveats;
 }
 

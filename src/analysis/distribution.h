@@ -12,8 +12,13 @@
 
 namespace assay {
 
-// By nearest rank, so it is always a value that occurred. Reorders the values, of which there must be some.
-int64_t Percentile(std::span<int64_t> values, size_t percent);
+// By nearest rank, so each is a value that occurred.
+struct Percentiles {
+  int64_t p50;
+  int64_t p99;
+};
+// May reorder the durations, of which there must be some.
+Percentiles FindPercentiles(std::span<int64_t> durations);
 
 // Durations of one kind, and when the longest began.
 class Distribution {
@@ -23,6 +28,7 @@ class Distribution {
     Value spread;  // From the least to the most.
   };
 
+  void Reserve(size_t count) { values_.reserve(count); }
   void Add(int64_t duration, int64_t ts) {
     values_.push_back(duration);
     total_ += duration;

@@ -35,7 +35,8 @@ class LogFilter {
     if (!options_.channels.empty() && entry.kind != LogKind::kMessage) return false;
     if (entry.kind == LogKind::kLoss) return true;
     const LogSubject subject = SubjectOf(trace_, entry);
-    const bool is_owned = selection_.Includes(subject.thread) || (subject.other && selection_.Includes(subject.other)) ||
+    const bool is_owned = selection_.Includes(subject.thread) ||
+                          (subject.other && selection_.Includes(subject.other)) ||
                           (!subject.thread && subject.process && selection_.Includes(subject.process));
     if (!is_owned) return false;
     if (!options_.channels.empty() && !MatchesAny(options_.channels, trace_.dictionary[subject.channel])) return false;
@@ -72,15 +73,16 @@ Report Log(const Trace& trace, const LogOptions& options, const Workers& workers
   report.facts.AddCell("time_unit", TimeUnit(trace));
   report.facts.AddCell("events", entries.size());
 
-  Table& table = report.tables.emplace_back("rows", std::vector<Field>{{"ts_ns", "Time", Style::kMoment},
-                                                                       {"cpu", HasSeveralCpus(trace) ? "CPU" : "", Style::kText},
-                                                                       {"tid"},
-                                                                       {"thread", "Thread", Style::kText},
-                                                                       {"kind", "Kind", Style::kText},
-                                                                       {"dur_ns", "Lasts", Style::kLength},
-                                                                       {"name", "Event", Style::kText},
-                                                                       {"channel"},
-                                                                       {"message", "Details", Style::kText}});
+  Table& table =
+      report.tables.emplace_back("rows", std::vector<Field>{{"ts_ns", "Time", Style::kMoment},
+                                                            {"cpu", HasSeveralCpus(trace) ? "CPU" : "", Style::kText},
+                                                            {"tid"},
+                                                            {"thread", "Thread", Style::kText},
+                                                            {"kind", "Kind", Style::kText},
+                                                            {"dur_ns", "Lasts", Style::kLength},
+                                                            {"name", "Event", Style::kText},
+                                                            {"channel"},
+                                                            {"message", "Details", Style::kText}});
   entries.resize(LimitRows(entries.size(), options.limit, table));
   for (const LogEntry& entry : entries) {
     const LogSubject subject = SubjectOf(trace, entry);
@@ -95,7 +97,7 @@ Report Log(const Trace& trace, const LogOptions& options, const Workers& workers
   if (entries.empty()) {
     report.verdict = Verdict::kUnmeasurable;
     report.caveats.push_back({Caveat::Kind::kScope, trace.empty() ? "unmeasurable: the trace has no events"
-                                                                   : "unmeasurable: no events match the filters"});
+                                                                  : "unmeasurable: no events match the filters"});
   }
   return report;
 }

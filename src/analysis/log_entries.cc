@@ -67,7 +67,8 @@ std::string ListArguments(const Trace& trace, ArgSetId set, const Workers& worke
   for (const Arg& arg : decoded.Of(set)) {
     std::string_view key = decoded.keys[arg.key];
     if (key.starts_with("args.")) key.remove_prefix(5);
-    const bool is_pattern = (key == "address" || key == "bits" || key == "word") && arg.number() && arg.number()->AsInteger();
+    const bool is_pattern =
+        (key == "address" || key == "bits" || key == "word") && arg.number() && arg.number()->AsInteger();
     text += fmt::format("{}{}={}", text.empty() ? "" : " ", key,
                         is_pattern ? fmt::format("{:#x}", arg.bits) : DisplayValue(arg).value_or("null"));
   }
@@ -75,7 +76,8 @@ std::string ListArguments(const Trace& trace, ArgSetId set, const Workers& worke
 }
 
 std::string DescribeLoss(const Loss& loss) {
-  return loss.records ? Counted(*loss.records, "record") : loss.bytes ? FormatBytes(*loss.bytes) : "";
+  if (!loss.records && !loss.bytes) return loss.reason;
+  return fmt::format("{}: {}", loss.reason, loss.records ? Counted(*loss.records, "record") : FormatBytes(*loss.bytes));
 }
 
 }  // namespace
@@ -110,7 +112,8 @@ LogSubject SubjectOf(const Trace& trace, const LogEntry& entry) {
     }
     case Source::kJournal: return SubjectInJournal(trace, trace.kernel.events[row]);
     case Source::kRuns:
-      return {.cpu = trace.sched[row].cpu, .thread = trace.sched[row].thread, .dur = ClosedDuration(trace.sched[row].dur)};
+      return {
+          .cpu = trace.sched[row].cpu, .thread = trace.sched[row].thread, .dur = ClosedDuration(trace.sched[row].dur)};
     case Source::kStates: return {.thread = trace.thread_states[row].waker, .other = trace.thread_states[row].thread};
     case Source::kMessages: return {.thread = trace.log[row].thread, .channel = trace.log[row].channel};
     case Source::kSlices: {
@@ -128,7 +131,7 @@ std::string NameOf(const Trace& trace, const LogEntry& entry) {
   const auto text = [&](StringId id) { return std::string(trace.dictionary[id]); };
   if (entry.kind == LogKind::kMessage) return text(SubjectOf(trace, entry).channel);
   switch (entry.source) {
-    case Source::kLosses: return trace.ledger.losses[row].reason;
+    case Source::kLosses: return std::string(Describe(trace.ledger.losses[row].code).name);
     case Source::kJournal: return trace.Describe(trace.kernel.events[row]);
     case Source::kRuns: return "run " + TaskName(trace, trace.sched[row].thread);
     case Source::kStates: return "ready " + TaskName(trace, trace.thread_states[row].thread);
@@ -140,7 +143,9 @@ std::string NameOf(const Trace& trace, const LogEntry& entry) {
 
 std::string MessageOf(const Trace& trace, const LogEntry& entry, const Workers& workers) {
   const uint32_t row = entry.row;
-  const auto arguments = [&](const auto& sets) { return trace.has_details ? ListArguments(trace, sets[row], workers) : ""; };
+  const auto arguments = [&](const auto& sets) {
+    return trace.has_details ? ListArguments(trace, sets[row], workers) : "";
+  };
   switch (entry.source) {
     case Source::kLosses: return DescribeLoss(trace.ledger.losses[row]);
     case Source::kJournal:

@@ -1,6 +1,8 @@
 #include <absl/container/flat_hash_map.h>
 #include <fmt/format.h>
 
+#include <array>
+#include <functional>
 #include <iterator>
 #include <utility>
 
@@ -29,7 +31,8 @@ Table CpuTable(const CpuTime& time) {
 void AddLoad(const SchedScope& scope, const CpuTime& time, Report& report) {
   const Trace& trace = scope.trace;
   CpuTime::OfCpu all;
-  for (const auto& [cpu, each] : time.cpus) all = {all.known + each.known, all.busy + each.busy, all.switches + each.switches};
+  for (const auto& [cpu, each] : time.cpus)
+    all = {all.known + each.known, all.busy + each.busy, all.switches + each.switches};
   const TimeBounds window = scope.selection.window();
   const Value load = Share(all.busy, all.known);
   report.facts.AddCell("start_ns", window.empty() ? Value() : Value(window.start));
@@ -85,17 +88,29 @@ TaskGroups::TaskGroups(const Trace& trace, bool by_thread) {
   }
 }
 
-Report Sched(const Trace& trace, const SchedOptions& options) {
+Report Sched(const Trace& trace, const SchedOptions& options, const Workers& workers) {
   const Selection selection(trace, options.filter);
   const SchedScope scope = {trace, selection, TaskGroups(trace, options.by_thread),
                             SelectObjects(trace, options.filter.names), options.limit};
   Report report = {.caveats = selection.WindowCaveats()};
   std::ranges::copy(SchedulingCaveats(trace), std::back_inserter(report.caveats));
   report.facts.AddCell("time_unit", TimeUnit(trace));
-  const CpuTime time = SumCpuTime(selection);
-  AddLoad(scope, time, report);
 
-  std::vector<Table> tasks = TaskTables(scope, time, report);
+  // Each is a pass over rows of its own. The longest come first.
+  std::vector<TaskTiming> timings;
+  Report resources;
+  Report blocking;
+  CpuTime time;
+  const auto passes = std::to_array<std::function<void()>>({
+      [&] { timings = TimeTasks(scope); },
+      [&] { AddResources(scope, resources); },
+      [&] { AddBlocking(scope, blocking); },
+      [&] { time = SumCpuTime(selection); },
+  });
+  workers.ForEach(passes.size(), [&](size_t pass, size_t /*worker*/) { passes.at(pass)(); });
+
+  AddLoad(scope, time, report);
+  std::vector<Table> tasks = TaskTables(scope, time, timings, report);
   if (tasks.front().size() == 0) {
     report.verdict = Verdict::kUnmeasurable;
     report.caveats.push_back(
@@ -109,8 +124,10 @@ Report Sched(const Trace& trace, const SchedOptions& options) {
   AddInversions(scope, report);
   NoteIdleTasks(scope, time, report);
   std::move(tasks.begin() + 1, tasks.end(), std::back_inserter(report.tables));
-  AddBlocking(scope, report);
-  AddResources(scope, report);
+  for (Report* const part : {&blocking, &resources}) {
+    std::ranges::move(part->tables, std::back_inserter(report.tables));
+    std::ranges::move(part->caveats, std::back_inserter(report.caveats));
+  }
   return report;
 }
 

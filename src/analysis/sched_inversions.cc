@@ -44,7 +44,8 @@ class RunFinder {
     Meanwhile meanwhile;
     absl::flat_hash_map<uint32_t, Meanwhile::Runner> runners;
     for (const auto& [cpu, rows] : by_cpu_) {
-      auto row = std::ranges::partition_point(rows, [&](uint32_t each) { return runs_[each].ts + runs_[each].dur <= from; });
+      auto row =
+          std::ranges::partition_point(rows, [&](uint32_t each) { return runs_[each].ts + runs_[each].dur <= from; });
       for (; row != rows.end() && runs_[*row].ts < until; ++row, --budget_) {
         const SchedSlice& run = runs_[*row];
         const int64_t length = std::min(run.ts + run.dur, until) - std::max(run.ts, from);
@@ -84,7 +85,8 @@ std::vector<InvertedWait> SelectInversions(const SchedScope& scope) {
     const KernelEvent& block = kernel.events[inversion.block.index];
     const KernelEvent* const end = block.link ? &kernel.events[block.link.index] : nullptr;
     std::optional<int64_t> seen;
-    if (end != nullptr || block.ts >= kernel.whole_since) seen = (end != nullptr ? end->ts : scope.trace.bounds.end) - block.ts;
+    if (end != nullptr || block.ts >= kernel.whole_since)
+      seen = (end != nullptr ? end->ts : scope.trace.bounds.end) - block.ts;
     const int64_t start = selection.window().start;
     const bool is_inside = selection.Holds(block.ts) || (block.ts < start && block.ts + seen.value_or(0) > start);
     if (is_inside && scope.Includes(block.object) &&
@@ -148,12 +150,12 @@ void AddInversions(const SchedScope& scope, Report& report) {
     const std::optional<Meanwhile> meanwhile = finder->During(waits[id]);
     const std::string listed = meanwhile ? ListRunners(scope, waits[id], *meanwhile) : "";
     const auto if_ended = [&](const auto& value) { return waits[id].end != nullptr ? Value(value()) : Value(); };
-    table.AddRow({id, block->ts, if_ended([&] { return waits[id].end->ts; }),
-                  if_ended([&] { return waits[id].seen.value_or(0); }), meanwhile ? Value(meanwhile->unbounded) : Value(),
-                  inversion->is_inherited, if_ended([&] { return waits[id].end->outcome == Outcome::kDone; }),
-                  trace.Describe(block->object), scope.groups.NameOf(block->thread), inversion->waiter_priority,
-                  scope.groups.NameOf(inversion->holder), inversion->holder_priority,
-                  meanwhile ? Value(listed) : Value()});
+    table.AddRow(
+        {id, block->ts, if_ended([&] { return waits[id].end->ts; }),
+         if_ended([&] { return waits[id].seen.value_or(0); }), meanwhile ? Value(meanwhile->unbounded) : Value(),
+         inversion->is_inherited, if_ended([&] { return waits[id].end->outcome == Outcome::kDone; }),
+         trace.Describe(block->object), scope.groups.NameOf(block->thread), inversion->waiter_priority,
+         scope.groups.NameOf(inversion->holder), inversion->holder_priority, meanwhile ? Value(listed) : Value()});
     for (const auto& [thread, running] : meanwhile.value_or(Meanwhile{}).runners)
       runners.AddRow({id, scope.groups.NameOf(thread), RoleName(trace.threads[thread.index].role), running});
   }

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <string>
 #include <vector>
 
 #include "analysis/cpu_time.h"
+#include "analysis/distribution.h"
 #include "analysis/selection.h"
 
 // The parts of the report on scheduling.
@@ -32,8 +34,19 @@ struct SchedScope {
   size_t limit;
 };
 
+// What the instances of one group of threads measure.
+struct TaskTiming {
+  enum Measure : uint8_t { kExecution, kResponse, kStartup, kPeriod, kStartPeriod, kMeasures };
+
+  uint64_t instances = 0;
+  uint64_t left_out = 0;
+  std::array<Distribution::Figures, kMeasures> figures;
+};
+std::vector<TaskTiming> TimeTasks(const SchedScope& scope);
+
 // The table "rows", and then its timings again as tables for people.
-std::vector<Table> TaskTables(const SchedScope& scope, const CpuTime& time, Report& report);
+std::vector<Table> TaskTables(const SchedScope& scope, const CpuTime& time, const std::vector<TaskTiming>& timings,
+                              Report& report);
 void AddInversions(const SchedScope& scope, Report& report);
 void AddBlocking(const SchedScope& scope, Report& report);
 void AddResources(const SchedScope& scope, Report& report);

@@ -101,7 +101,8 @@ class Resources {
                     usage->failed, OrNull(KnownValue(usage->largest_failed)), OrNull(heap.declared_peak)});
       if (heap.initial_level) continue;
       report.caveats.push_back(
-          {Caveat::Kind::kScope, fmt::format("the levels of {} count from 0, as its use at the start is unknown", name)});
+          {Caveat::Kind::kScope,
+           fmt::format("the levels of {} count from 0, as its use at the start is unknown", name)});
     }
     return table;
   }

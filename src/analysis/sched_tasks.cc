@@ -13,7 +13,9 @@
 namespace assay {
 namespace {
 
-enum Measure : uint8_t { kExecution, kResponse, kStartup, kPeriod, kStartPeriod, kMeasures };
+using Measure = TaskTiming::Measure;
+using enum TaskTiming::Measure;
+using Measures = std::array<Distribution, kMeasures>;
 
 struct MeasureInfo {
   std::string_view prefix;
@@ -34,8 +36,6 @@ struct Task {
   int16_t priority = kUnknownPriority;
   Int128 running = 0;
   uint64_t switch_ins = 0;
-  uint64_t left_out = 0;
-  std::array<Distribution, kMeasures> measures;
 };
 
 void AddRunning(const SchedScope& scope, const CpuTime& time, std::vector<Task>& tasks) {
@@ -51,29 +51,25 @@ void AddRunning(const SchedScope& scope, const CpuTime& time, std::vector<Task>&
   }
 }
 
-void AddInstances(const SchedScope& scope, std::vector<Task>& tasks) {
-  const Selection& selection = scope.selection;
-  const TimeBounds window = selection.window();
-  std::vector<const Instance*> previous(scope.trace.threads.size());
-  for (const Instance& instance : scope.trace.instances) {
-    const int64_t released = instance.released();
-    if (!selection.Includes(instance.thread)) continue;
-    Task& task = tasks[scope.groups.of_thread[instance.thread.index]];
-    if (!selection.Holds(released) || instance.end > window.end) {
-      task.left_out += released < window.end && instance.end > window.start ? 1 : 0;
-      continue;
-    }
-    task.measures[kExecution].Add(instance.execution, released);
-    task.measures[kResponse].Add(instance.end - released, released);
-    if (const std::optional<int64_t> startup = instance.startup()) task.measures[kStartup].Add(*startup, released);
-    const Instance* const last = std::exchange(previous[instance.thread.index], &instance);
-    if (last == nullptr || instance.follows == 0) continue;
-    task.measures[kPeriod].Add(released - last->released(), last->released());
-    task.measures[kStartPeriod].Add(instance.start - last->start, last->start);
+void MeasureInstance(const Instance& instance, const Instance* previous, Measures& measures) {
+  const int64_t released = instance.released();
+  measures[kExecution].Add(instance.execution, released);
+  measures[kResponse].Add(instance.end - released, released);
+  if (const std::optional<int64_t> startup = instance.startup()) measures[kStartup].Add(*startup, released);
+  if (previous == nullptr || instance.follows == 0) return;
+  measures[kPeriod].Add(released - previous->released(), previous->released());
+  measures[kStartPeriod].Add(instance.start - previous->start, previous->start);
+}
+
+// Growing a vector of millions costs as much as filling it.
+std::vector<Measures> ReserveMeasures(const SchedScope& scope) {
+  std::vector<size_t> counts(scope.groups.names.size());
+  for (const Instance& instance : scope.trace.instances) ++counts[scope.groups.of_thread[instance.thread.index]];
+  std::vector<Measures> measures(counts.size());
+  for (size_t group = 0; group < counts.size(); ++group) {
+    for (Distribution& each : measures[group]) each.Reserve(counts[group]);
   }
-  for (const auto& [ts, thread] : scope.trace.partial_instances) {
-    if (selection.Includes(thread) && selection.Holds(ts)) ++tasks[scope.groups.of_thread[thread.index]].left_out;
-  }
+  return measures;
 }
 
 Table MainTable() {
@@ -104,27 +100,32 @@ Table TimingTable(Measure measure) {
   return table;
 }
 
-void AddRows(const SchedScope& scope, const CpuTime& time, Task& task, std::vector<Table>& tables) {
+// The idle task has no jobs.
+uint64_t LeftOut(const SchedScope& scope, const Task& task, const TaskTiming& timing) {
+  return scope.trace.threads[task.first.index].role == ThreadRole::kIdle ? 0 : timing.left_out;
+}
+
+void AddRows(const SchedScope& scope, const CpuTime& time, const Task& task, const TaskTiming& timing,
+             std::vector<Table>& tables) {
   const std::string_view name = scope.groups.names[task.group];
   const ThreadRole role = scope.trace.threads[task.first.index].role;
   std::vector<Value> cells = {name,
                               task.running,
                               Share(task.running, time.known),
                               task.switch_ins,
-                              task.measures[kExecution].count(),
-                              task.left_out,
+                              timing.instances,
+                              LeftOut(scope, task, timing),
                               OrNull(KnownPriority(task.priority)),
                               RoleName(role),
                               task.threads};
-  std::array<Distribution::Figures, kMeasures> figures;
-  for (size_t measure = 0; measure < kMeasures; ++measure)
-    AppendCells(cells, figures[measure] = task.measures[measure].Summarise());
+  const auto& figures = timing.figures;
+  for (const Distribution::Figures& each : figures) AppendCells(cells, each);
   const std::array jitters = {figures[kPeriod].spread, figures[kStartPeriod].spread};
   cells.insert(cells.end(), jitters.begin(), jitters.end());
   tables.front().AddRow(cells);
 
   for (size_t measure = 0; measure <= kPeriod; ++measure) {
-    if (task.measures[measure].count() == 0) continue;
+    if (std::holds_alternative<std::monostate>(figures[measure].max)) continue;
     cells = {name};
     AppendCells(cells, figures[measure]);
     if (measure == kPeriod) cells.insert(cells.end(), jitters.begin(), jitters.end());
@@ -134,10 +135,35 @@ void AddRows(const SchedScope& scope, const CpuTime& time, Task& task, std::vect
 
 }  // namespace
 
-std::vector<Table> TaskTables(const SchedScope& scope, const CpuTime& time, Report& report) {
+std::vector<TaskTiming> TimeTasks(const SchedScope& scope) {
+  const Selection& selection = scope.selection;
+  const TimeBounds window = selection.window();
+  std::vector<Measures> measures = ReserveMeasures(scope);
+  std::vector<TaskTiming> timings(measures.size());
+  std::vector<const Instance*> previous(scope.trace.threads.size());
+  for (const Instance& instance : scope.trace.instances) {
+    if (!selection.Includes(instance.thread)) continue;
+    const uint32_t group = scope.groups.of_thread[instance.thread.index];
+    if (selection.Holds(instance.released()) && instance.end <= window.end) {
+      MeasureInstance(instance, std::exchange(previous[instance.thread.index], &instance), measures[group]);
+    } else if (instance.released() < window.end && instance.end > window.start) {
+      ++timings[group].left_out;
+    }
+  }
+  for (const auto& [ts, thread] : scope.trace.partial_instances) {
+    if (selection.Includes(thread) && selection.Holds(ts)) ++timings[scope.groups.of_thread[thread.index]].left_out;
+  }
+  for (size_t group = 0; group < timings.size(); ++group) {
+    timings[group].instances = measures[group][kExecution].count();
+    std::ranges::transform(measures[group], timings[group].figures.begin(), &Distribution::Summarise);
+  }
+  return timings;
+}
+
+std::vector<Table> TaskTables(const SchedScope& scope, const CpuTime& time, const std::vector<TaskTiming>& timings,
+                              Report& report) {
   std::vector<Task> tasks(scope.groups.names.size());
   AddRunning(scope, time, tasks);
-  AddInstances(scope, tasks);
   std::erase_if(tasks, [](const Task& task) { return task.threads == 0; });
   std::ranges::stable_sort(tasks, [&](const Task& a, const Task& b) {
     return std::tie(b.running, scope.groups.names[a.group]) < std::tie(a.running, scope.groups.names[b.group]);
@@ -145,10 +171,9 @@ std::vector<Table> TaskTables(const SchedScope& scope, const CpuTime& time, Repo
 
   uint64_t instances = 0;
   uint64_t left_out = 0;
-  for (Task& task : tasks) {
-    if (scope.trace.threads[task.first.index].role == ThreadRole::kIdle) task.left_out = 0;  // It has no jobs.
-    instances += task.measures[kExecution].count();
-    left_out += task.left_out;
+  for (const Task& task : tasks) {
+    instances += timings[task.group].instances;
+    left_out += LeftOut(scope, task, timings[task.group]);
   }
   report.facts.AddCell("instances", instances);
   report.facts.AddCell("left_out", left_out);
@@ -162,7 +187,7 @@ std::vector<Table> TaskTables(const SchedScope& scope, const CpuTime& time, Repo
   tables.push_back(MainTable());
   for (const Measure measure : {kExecution, kResponse, kStartup, kPeriod}) tables.push_back(TimingTable(measure));
   tasks.resize(LimitRows(tasks.size(), scope.limit, tables.front()));
-  for (Task& task : tasks) AddRows(scope, time, task, tables);
+  for (const Task& task : tasks) AddRows(scope, time, task, timings[task.group], tables);
   return tables;
 }
 

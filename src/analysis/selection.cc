@@ -187,11 +187,10 @@ std::vector<uint64_t> Selection::SelfInWindow(RowRange rows) const {
 std::vector<Caveat> Selection::WindowCaveats() const {
   std::vector<Caveat> caveats = LossCaveats(trace_, from_, until_);
   if (is_windowed_ && !trace_.bounds.empty() && window().empty()) {
-    caveats.push_back(
-        {Caveat::Kind::kScope,
-         fmt::format("the window is outside the trace, which runs from {} to {} {}; a time with a unit, "
-                     "such as 1.5s, counts from its start",
-                     trace_.bounds.start, trace_.bounds.end, TimeUnit(trace_))});
+    caveats.push_back({Caveat::Kind::kScope,
+                       fmt::format("the window is outside the trace, which runs from {} to {} {}; a time with a unit, "
+                                   "such as 1.5s, counts from its start",
+                                   trace_.bounds.start, trace_.bounds.end, TimeUnit(trace_))});
   }
   return caveats;
 }

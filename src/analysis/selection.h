@@ -41,7 +41,9 @@ class Selection {
   // What has no thread is included only if no threads are asked for.
   bool Includes(ThreadId thread) const { return thread ? threads_[thread.index] : has_all_threads_; }
   bool Includes(ProcessId process) const { return processes_[process.index] && has_whole_processes_; }
-  bool Includes(const Sample& sample) const { return sample.event == event_ && Holds(sample.ts) && Includes(sample.thread); }
+  bool Includes(const Sample& sample) const {
+    return sample.event == event_ && Holds(sample.ts) && Includes(sample.thread);
+  }
   bool has_names() const { return !matching_names_.empty(); }
   bool Matches(StringId name) const { return matching_names_.empty() || (name && matching_names_[name.index]); }
 

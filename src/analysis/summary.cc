@@ -128,7 +128,8 @@ Table LongestRunningThreads(const Selection& selection, size_t rows) {
     if (time.threads[index].running > 0 && trace.threads[index].role != ThreadRole::kIdle)
       threads.push_back(ThreadId::At(index));
   }
-  std::ranges::stable_sort(threads, std::greater(), [&](ThreadId thread) { return time.threads[thread.index].running; });
+  std::ranges::stable_sort(threads, std::greater(),
+                           [&](ThreadId thread) { return time.threads[thread.index].running; });
   threads.resize(std::min(threads.size(), rows));
 
   Table table("running_threads", {{"thread", "Thread", Style::kName},
@@ -192,7 +193,8 @@ bool AddHotSpots(const Selection& selection, Report& report) {
                                                            {"self_ns", "Self", Style::kDuration},
                                                            {"self_share", "Share", Style::kShare},
                                                            {"count", "Count", Style::kCount}})));
-  report.tables.back().title = trace.kernel.events.empty() ? "Hottest slices, by self time" : "Kernel calls, by time blocked";
+  report.tables.back().title =
+      trace.kernel.events.empty() ? "Hottest slices, by self time" : "Kernel calls, by time blocked";
   report.tables.push_back(
       Hottest(trace, samples, rows,
               Table("hottest_functions", {{"name", "Function", Style::kName},

@@ -40,8 +40,9 @@ void AddPercentiles(const Selection& selection, std::vector<Row>& rows) {
     const size_t count = row.sums.count - row.sums.open;
     if (count == 0) continue;
     const std::span<int64_t> values(cursors[row.sums.name] - count, count);
-    row.p50 = Percentile(values, 50);
-    row.p99 = Percentile(values, 99);
+    const auto [p50, p99] = FindPercentiles(values);
+    row.p50 = p50;
+    row.p99 = p99;
     row.max = *std::max_element(values.begin(), values.end());
   }
 }

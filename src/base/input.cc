@@ -123,9 +123,11 @@ void Input::CheckExpansion() const {
 
 LoadProgress Input::progress() const { return {IsRandomAccess() ? position_ : file_->bytes_read(), file_->size()}; }
 
-void ReadWhole(Input& input, const Workers& workers, PaddedText& bytes) {
+void ReadWhole(Input& input, const Workers& workers, uint64_t most_bytes, std::string_view what, PaddedText& bytes) {
   constexpr size_t kBytesPerTask = size_t{4} << 20;
   const std::shared_ptr<const SeekableFile> file = input.Seekable();
+  if (bytes.size() + file->size() > most_bytes)
+    throw Error(fmt::format("{} is over {} GiB, the limit for {}", input.name(), most_bytes >> 30, what));
   const std::span<char> all = bytes.Extend(file->size());
   workers.ForEach((all.size() + kBytesPerTask - 1) / kBytesPerTask, [&](size_t task, size_t /*worker*/) {
     const size_t offset = task * kBytesPerTask;

@@ -62,8 +62,9 @@ class Input {
   uint64_t position_ = 0;
 };
 
-// Appends all of the input, which every worker helps to read.
-void ReadWhole(Input& input, const Workers& workers, PaddedText& bytes);
+// Appends all of the input, which every worker helps to read. Throws Error if `bytes` would pass `most_bytes`, naming
+// that as the limit for `what`.
+void ReadWhole(Input& input, const Workers& workers, uint64_t most_bytes, std::string_view what, PaddedText& bytes);
 
 // All of a text file, without its byte order mark. Throws Error past `most_bytes`, naming it as the limit for `what`.
 std::string ReadText(const std::string& path, size_t most_bytes, std::string_view what);

@@ -98,7 +98,8 @@ uint64_t ParseFrequency(const std::string& text) {
   if (number.ends_with("hz")) number.resize(number.size() - 2);
   const size_t prefix = number.empty() ? std::string::npos : std::string_view("kmg").find(number.back());
   if (prefix != std::string::npos) number.pop_back();
-  const ScaledDecimal hertz = ParseScaledDecimal(number, prefix == std::string::npos ? 0 : 3 * static_cast<int>(prefix + 1));
+  const ScaledDecimal hertz =
+      ParseScaledDecimal(number, prefix == std::string::npos ? 0 : 3 * static_cast<int>(prefix + 1));
   if (!hertz.ok() || hertz.value <= 0)
     throw Error(fmt::format("--frequency takes ticks a second, such as 32768 or 48MHz, not {}", Excerpt(text)));
   return hertz.value;

@@ -47,7 +47,8 @@ void Prepare(Arguments& arguments) {
   // Debug information is slow to read, so only results that show inlined functions pay for it.
   arguments.load.inlined_frames =
       arguments.inlined_frames.value_or(arguments.command == Command::kTree || arguments.command == Command::kFlame);
-  arguments.load.details = arguments.command == Command::kQuery || arguments.command == Command::kAux || arguments.command == Command::kLog;
+  arguments.load.details =
+      arguments.command == Command::kQuery || arguments.command == Command::kAux || arguments.command == Command::kLog;
   arguments.load.scheduling_only = arguments.command == Command::kSched;
   if (arguments.command != Command::kQuery) return;
 

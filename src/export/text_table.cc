@@ -74,7 +74,10 @@ class TextTable {
     const Style style = table_.fields()[column].style;
     const Value value = table_.At(row, column);
     if (std::holds_alternative<std::monostate>(value))
-      return style == Style::kPlain ? "NULL" : IsName(style) ? "(unnamed)" : style == Style::kText || style == Style::kLength ? "" : "-";
+      return style == Style::kPlain                             ? "NULL"
+             : IsName(style)                                    ? "(unnamed)"
+             : style == Style::kText || style == Style::kLength ? ""
+                                                                : "-";
     if (const auto* integer = std::get_if<Int128>(&value)) {
       if (style == Style::kCount) return FormatCount(*integer);
       if (style == Style::kDuration || style == Style::kLength) return TimeFormatter(timebase_.is_in_ticks)(*integer);

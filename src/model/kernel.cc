@@ -13,7 +13,8 @@ std::string_view KindName(ObjectKind kind) {
 }
 
 std::string_view OutcomeName(Outcome outcome) {
-  static constexpr auto kNames = std::to_array<std::string_view>({"done", "failed", "blocks", "blocks again", "begins", "returns"});
+  static constexpr auto kNames =
+      std::to_array<std::string_view>({"done", "failed", "blocks", "blocks again", "begins", "returns"});
   return kNames.at(static_cast<size_t>(outcome));
 }
 

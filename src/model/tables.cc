@@ -259,7 +259,8 @@ std::vector<TableSchema> DescribeTables(const Trace& trace, const Workers& worke
       MetadataTable(trace),
       BoundsTable(trace),
   };
-  for (const auto& group : {SampleTables(trace), SchedulingTables(trace), KernelTables(trace), HardwareTables(trace), LedgerTables(trace)}) {
+  for (const auto& group : {SampleTables(trace), SchedulingTables(trace), KernelTables(trace), HardwareTables(trace),
+                            LedgerTables(trace)}) {
     tables.insert(tables.end(), group.begin(), group.end());
   }
   return tables;

@@ -28,7 +28,8 @@ bool Trace::empty() const {
   const bool has_aux = std::any_of(aux_streams.begin(), aux_streams.end(), [](const AuxStream& stream) {
     return stream.totals.bytes + stream.totals.unannounced > 0;
   });
-  return slices.size() == 0 && counters.empty() && samples.empty() && sched.empty() && kernel.events.empty() && !has_aux;
+  return slices.size() == 0 && counters.empty() && samples.empty() && sched.empty() && kernel.events.empty() &&
+         !has_aux;
 }
 
 const SampleEvent* Trace::FindEvent(StringId name) const {

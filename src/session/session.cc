@@ -100,12 +100,18 @@ Session Session::Open(const std::string& path, const LoadOptions& options) {
 }
 
 Report Session::Summary(const Filter& filter) const { return state_->Timed(Summarise(state_->Whole(), filter)); }
-Report Session::Verify(const VerifyOptions& options) const { return state_->Timed(assay::Verify(state_->Whole(), options)); }
+Report Session::Verify(const VerifyOptions& options) const {
+  return state_->Timed(assay::Verify(state_->Whole(), options));
+}
 Report Session::Top(const TopOptions& options) const { return state_->Timed(assay::Top(state_->Whole(), options)); }
 Report Session::Tree(const TreeOptions& options) const { return state_->Timed(assay::Tree(state_->Whole(), options)); }
-Report Session::Samples(const SamplesOptions& options) const { return state_->Timed(assay::Samples(state_->Whole(), options)); }
+Report Session::Samples(const SamplesOptions& options) const {
+  return state_->Timed(assay::Samples(state_->Whole(), options));
+}
 Report Session::Aux(const AuxOptions& options) const { return state_->Timed(assay::Aux(state_->Whole(), options)); }
-Report Session::Sched(const SchedOptions& options) const { return state_->Timed(assay::Sched(state_->trace, options)); }
+Report Session::Sched(const SchedOptions& options) const {
+  return state_->Timed(assay::Sched(state_->trace, options, state_->workers));
+}
 
 Report Session::Log(const LogOptions& options) const {
   return state_->Timed(assay::Log(state_->Whole(), options, state_->workers));

@@ -93,7 +93,9 @@ def stating(key):
 
 @stating("instances")
 def test_instances(assay, path, entry):
-    sql = "select ready_ts, i.start_ts, i.end_ts, execution_dur, fragments from task_instance i join thread using (utid)"
+    sql = (
+        "select ready_ts, i.start_ts, i.end_ts, execution_dur, fragments from task_instance i join thread using (utid)"
+    )
     for name, instances in entry["instances"].items():
         assert query(assay, path, f"{sql} where name = '{name}' order by i.id") == instances
     rows = {row["name"]: row for row in assay.json("sched", path)["rows"]}
@@ -108,7 +110,9 @@ def test_planted_inversions(assay, path, entry):
     report = assay.json("sched", path, *IN_TICKS)
     found = []
     for row in sorted(report["inversions"], key=lambda row: row["ts_ns"]):
-        ran = {each["name"]: each["running_ns"] for each in report["inversion_runners"] if each["inversion"] == row["id"]}
+        ran = {
+            each["name"]: each["running_ns"] for each in report["inversion_runners"] if each["inversion"] == row["id"]
+        }
         found.append(
             {
                 "task": row["waiter"],
@@ -128,7 +132,8 @@ def test_planted_inversions(assay, path, entry):
 def test_priority_changes(assay, path, entry):
     sql = """select ts, o.name, case e.name[:3] when 'len' then 'inherit' when 'res' then 'disinherit' else 'set' end,
                     extract_arg(arg_set_id, 'priority')
-             from kernel_event e join kernel_object o on o.id = object_id where e.name like '%priority%' order by e.id"""
+             from kernel_event e join kernel_object o on o.id = object_id
+             where e.name like '%priority%' order by e.id"""
     assert query(assay, path, sql) == figures(entry)["priority_changes"]
 
 

@@ -3,6 +3,7 @@
 import importlib
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -17,13 +18,15 @@ def test_it_measures_generated_traces_that_are_whole(tmp_path):
         "--generated",
         "--megabytes=10",
         "--samples=3000",
+        "--events=20000",
         "--rounds=1",
         "--cache",
         tmp_path,
     ]
     table = subprocess.run(command, capture_output=True, text=True, check=True).stdout
-    assert table.count("functions.json") == table.count("operators.json") == table.count("tasks.json") == 6
-    assert table.count("spe.data") == 2
+    measured = Counter(line.split(" | ")[1] for line in table.splitlines()[2:])
+    assert measured["functions.json"] == measured["operators.json"] == measured["tasks.json"] == 6
+    assert (measured["spe.data"], measured["stream.psf"], measured["ram.bin"]) == (2, 2, 1)
     for trace in tmp_path.glob("*-10/*.json"):
         report = subprocess.run([ROOT / "build/bin/assay", "verify", trace], capture_output=True, text=True).stdout
         assert " 0 damaged" in report

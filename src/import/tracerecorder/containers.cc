@@ -46,7 +46,8 @@ void NoteContainer(std::string_view container, int version, std::span<const uint
   trace.metadata.push_back({.name = "container", .text = std::string(container)});
   trace.metadata.push_back({.name = "container_version", .integer = version});
   for (size_t code = 0; code < counts.size(); ++code) {
-    if (counts[code] > 0) trace.metadata.push_back({.name = fmt::format("events.0x{:02X}", code), .integer = counts[code]});
+    if (counts[code] > 0)
+      trace.metadata.push_back({.name = fmt::format("events.0x{:02X}", code), .integer = counts[code]});
   }
 }
 

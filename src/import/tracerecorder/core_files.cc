@@ -11,8 +11,10 @@ std::optional<std::string> FindCoreFile(const std::string& path, size_t own_core
   const std::filesystem::path own(path);
   const std::string name = own.filename();
   const std::string number = std::to_string(own_core);
-  for (size_t at = name.rfind(number); at != std::string::npos; at = at == 0 ? std::string::npos : name.rfind(number, at - 1)) {
-    const std::filesystem::path other = own.parent_path() / std::string(name).replace(at, number.size(), std::to_string(core));
+  for (size_t at = name.rfind(number); at != std::string::npos;
+       at = at == 0 ? std::string::npos : name.rfind(number, at - 1)) {
+    const std::filesystem::path other =
+        own.parent_path() / std::string(name).replace(at, number.size(), std::to_string(core));
     if (std::error_code ignored; std::filesystem::is_regular_file(other, ignored)) return other;
   }
   return std::nullopt;

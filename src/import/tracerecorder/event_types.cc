@@ -19,6 +19,7 @@ class TypeTable {
     for (size_t index = 0; index < type.words.size(); ++index) {
       const char letter = type.words[index];
       if (letter == 'o') type.object_at = static_cast<uint8_t>(index);
+      if (letter == 'a') type.address_at = static_cast<uint8_t>(index);
       if (!absl::ascii_isupper(letter)) continue;
       type.value_at = static_cast<uint8_t>(index);
       type.value_letter = absl::ascii_tolower(letter);
@@ -113,16 +114,17 @@ TypeTable CommonTypes(const RecorderIds& ids) {
 
 void AddFreeRtosLifetimes(TypeTable& table) {
   size_t offset = 0;
-  for (const auto& [kind, words] : std::initializer_list<std::pair<ObjectKind, std::string_view>>{{kTask, "oP"},
-                                                                                                 {kQueue, "oC"},
-                                                                                                 {kSemaphore, "o"},
-                                                                                                 {kMutex, "o"},
-                                                                                                 {kTimer, "ok"},
-                                                                                                 {kEventGroup, "ob"},
-                                                                                                 {kSemaphore, "oC"},
-                                                                                                 {kMutex, "o"},
-                                                                                                 {kStreamBuffer, "oC"},
-                                                                                                 {kMessageBuffer, "oC"}}) {
+  for (const auto& [kind, words] :
+       std::initializer_list<std::pair<ObjectKind, std::string_view>>{{kTask, "oP"},
+                                                                      {kQueue, "oC"},
+                                                                      {kSemaphore, "o"},
+                                                                      {kMutex, "o"},
+                                                                      {kTimer, "ok"},
+                                                                      {kEventGroup, "ob"},
+                                                                      {kSemaphore, "oC"},
+                                                                      {kMutex, "o"},
+                                                                      {kStreamBuffer, "oC"},
+                                                                      {kMessageBuffer, "oC"}}) {
     table.Add(0x10 + offset, {"create", kCreate, kind, words});
     if (offset < 6 || offset >= 8) table.Add(0x20 + offset, {"delete", kDelete, kind, "o"});
     ++offset;
@@ -257,11 +259,11 @@ std::vector<EventType> ZephyrTypes() {
   for (const size_t id : {0xb6, 0x15d}) table.Add(id, {"wake", kOther, kTask, "o"});
   table.Add(0xb3, {"start", kOther, kTask, "o"});
   table.Add(0x2a, {"sleep", kDelay, kUnknown, "k", kBegins});
-  table.Add(0x2b, {"sleep", kDelayEnds});
+  table.Add(0x2b, {"wake from sleep", kDelayEnds});
   table.Add(0x2c, {"msleep", kDelay, kUnknown, "v", kBegins});
-  table.Add(0x2d, {"msleep", kDelayEnds});
+  table.Add(0x2d, {"wake from sleep", kDelayEnds});
   table.Add(0x2e, {"usleep", kDelay, kUnknown, "v", kBegins});
-  table.Add(0x2f, {"usleep", kDelayEnds});
+  table.Add(0x2f, {"wake from sleep", kDelayEnds});
   table.Add({.done = 0xf3, .begins = 0xb4}, {"busy wait", kOther, kUnknown, "v"});
   table.Add(0xb5, {"yield"});
   table.Add(0xb7, {"lock scheduler"});

@@ -25,6 +25,7 @@ struct EventType {
 
   bool is_from_interrupt = false;
   uint8_t object_at = kNoWord;
+  uint8_t address_at = kNoWord;
   uint8_t value_at = kNoWord;
   char value_letter = 0;
   bool is_value_signed = false;

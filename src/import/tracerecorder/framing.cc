@@ -21,9 +21,9 @@ bool IsSameTarget(const Preamble& a, const Preamble& b) {
 
 }  // namespace
 
-Framer::Framer(std::string_view bytes, const Preamble& preamble, Ledger& ledger)
-    : bytes_(bytes), preamble_(preamble), ledger_(ledger), count_mask_(preamble.cores > 1 ? 0xfff : 0xffff) {
-  frames_.rows.reserve(bytes.size() / EventHeader::kSize);
+Framer::Framer(std::string_view bytes, const Preamble& preamble)
+    : bytes_(bytes), preamble_(preamble), count_mask_(preamble.cores > 1 ? 0xfff : 0xffff) {
+  if (preamble.cores > 1) frames_.rows.reserve(bytes.size() / EventHeader::kSize);  // They are sorted all at once.
 }
 
 void Framer::AddGap(const Frames::Gap& gap) {
@@ -35,8 +35,9 @@ void Framer::AddGap(const Frames::Gap& gap) {
 void Framer::Settle(int64_t& ticks, size_t at) {
   if (ticks < floor_) {
     shift_ += floor_ - std::exchange(ticks, floor_);
-    frames_.faults.push_back({Code::kClockMismatch, at,
-                              "the clock starts again here, so what follows is placed straight after what came before"});
+    frames_.faults.push_back(
+        {Code::kClockMismatch, at,
+         "the clock starts again here, so what follows is placed straight after what came before"});
   }
   for (; settled_gaps_ < frames_.gaps.size(); ++settled_gaps_) {
     Frames::Gap& gap = frames_.gaps[settled_gaps_];
@@ -56,17 +57,23 @@ void Framer::Settle(int64_t& ticks, size_t at) {
   frames_.rows.push_back(Row::Of(ticks, at, Row::kEvent, size));
 }
 
-void Framer::ReadStream(size_t first, size_t last) {
+void Framer::Start(size_t first, size_t last) {
+  at_ = first;
   end_ = last;
   cores_.fill({Clock(preamble_.timer)});
   latest_ = floor_ = shift_ = 0;
   settled_gaps_ = frames_.gaps.size();
+}
+
+void Framer::Read(size_t enough_rows) {
   const EventType* const types = preamble_.platform->types.data();
-  for (size_t at = first; at < last;) {
-    if (at + EventHeader::kSize <= last && !StartsWithStreamMagic({bytes_.data() + at, 4})) [[likely]] {
+  size_t at = at_;
+  while (at < end_) {
+    if (at + EventHeader::kSize <= end_ && !StartsWithStreamMagic({bytes_.data() + at, 4})) [[likely]] {
       const EventHeader header = HeaderAt(at);
       const size_t size = SizeOf(header);
-      if (header.count == cores_[header.core].next_count && at + size <= last && types[header.id()].is_known()) {
+      if (header.count == cores_[header.core].next_count && at + size <= end_ && types[header.id()].is_known()) {
+        if (frames_.rows.size() >= enough_rows && settled_gaps_ == frames_.gaps.size()) break;
         AddEvent(at, header, size);
         at += size;
         continue;
@@ -74,12 +81,14 @@ void Framer::ReadStream(size_t first, size_t last) {
     }
     at = ReadIrregular(at);
   }
+  at_ = at;
 }
 
 void Framer::ReadRing(size_t first, size_t last) {
   const size_t first_row = frames_.rows.size();
   const size_t first_gap = frames_.gaps.size();
-  ReadStream(first, last);
+  Start(first, last);
+  Read();
   const std::span<Row> rows = std::span(frames_.rows).subspan(first_row);
   const auto oldest = std::ranges::find_if(rows, [](const Row& row) { return row.kind == Row::kEvent; });
   if (oldest == rows.end()) return;
@@ -131,12 +140,12 @@ size_t Framer::ReadIrregular(size_t at) {
   if (const std::optional<Preamble> next = PreambleAt(at)) return Restart(at, *next);
   const std::string_view rest = bytes_.substr(at, end_ - at);
   const auto cut = [&] {
-    ledger_.bytes.damaged += rest.size();
+    frames_.ledger.bytes.damaged += rest.size();
     frames_.faults.push_back({Code::kTruncated, at, "the last event lacks its end"});
     return end_;
   };
   if (rest.size() >= EventHeader::kSize && IsAllZero(rest)) {
-    ledger_.Skip("padding", {.bytes = rest.size()});
+    frames_.ledger.Skip("padding", {.bytes = rest.size()});
     return end_;
   }
   if (rest.size() < EventHeader::kSize) return cut();
@@ -161,12 +170,12 @@ size_t Framer::ReadIrregular(size_t at) {
 
 size_t Framer::Restart(size_t at, const Preamble& next) {
   if (!IsSameTarget(next, preamble_)) {
-    ledger_.Skip("another recording", {.bytes = end_ - at});
+    frames_.ledger.Skip("another recording", {.bytes = end_ - at});
     frames_.faults.push_back({Code::kMultipleDocuments, at, "it is from another target, and was not read"});
     return end_;
   }
   if (next.size() > end_ - at) {
-    ledger_.bytes.damaged += end_ - at;
+    frames_.ledger.bytes.damaged += end_ - at;
     frames_.faults.push_back({Code::kTruncated, at, "the table of objects lacks its end"});
     return end_;
   }
@@ -174,7 +183,7 @@ size_t Framer::Restart(size_t at, const Preamble& next) {
   floor_ = latest_;
   frames_.rows.push_back(Row::Of(floor_, at, Row::kPreamble));
   cores_.fill({Clock(next.timer)});
-  ledger_.bytes.decoded += next.size();
+  frames_.ledger.bytes.decoded += next.size();
   return at + next.size();
 }
 
@@ -202,7 +211,7 @@ size_t Framer::SkipDamage(size_t at) {
     at = last.at;
     frames_.rows.pop_back();
   }
-  ledger_.bytes.damaged += next - at;
+  frames_.ledger.bytes.damaged += next - at;
   int64_t from = latest_;
   for (Core& core : cores_) {
     from = std::min(from, core.ticks.value_or(from));
@@ -212,9 +221,12 @@ size_t Framer::SkipDamage(size_t at) {
   return next;
 }
 
-Frames Framer::Finish() && {
+void Framer::MoveTo(Frames& frames) {
   if (preamble_.cores > 1) RunSort<Row>(frames_.rows, [](const Row& a, const Row& b) { return a.ticks < b.ticks; });
-  return std::move(frames_);
+  LargeVector<Row> spare = std::move(frames.rows);
+  spare.clear();
+  frames = std::exchange(frames_, {.rows = std::move(spare)});
+  settled_gaps_ = 0;
 }
 
 }  // namespace assay::recorder

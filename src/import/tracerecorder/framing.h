@@ -63,23 +63,27 @@ struct Frames {
   LargeVector<Row> rows;
   std::vector<Gap> gaps;
   std::vector<Fault> faults;
+  Ledger ledger;  // Of the bytes that belong to no event.
 };
 
 // Finds the events among a stream's bytes. The sequence counter tells a loss from a whole stream, and what follows
 // tells it from damage.
 class Framer {
  public:
-  // Enters in the ledger the bytes that belong to no event.
-  Framer(std::string_view bytes, const Preamble& preamble, Ledger& ledger);
+  Framer(std::string_view bytes, const Preamble& preamble);
 
-  // Each call takes a stream of its own, which may begin with a preamble.
-  void ReadStream(size_t first, size_t last);
+  // Each call begins a stream of its own, which may open with a preamble.
+  void Start(size_t first, size_t last);
+  // Reads to the end, or until there are enough rows and what follows cannot change them.
+  void Read(size_t enough_rows = SIZE_MAX);
+  bool is_done() const { return at_ >= end_; }
   // One core's part of a ring, whose newest event is the last before the preamble's moment.
   void ReadRing(size_t first, size_t last);
   void AddGap(const Frames::Gap& gap);
 
   const Frames& frames() const { return frames_; }
-  Frames Finish() &&;
+  // Hands over what has been read, and takes the old buffer of `frames` for the next rows.
+  void MoveTo(Frames& frames);
 
  private:
   static constexpr int32_t kAnyCount = -1;
@@ -90,7 +94,9 @@ class Framer {
   };
 
   EventHeader HeaderAt(size_t at) const { return {bytes_.data() + at, preamble_}; }
-  size_t SizeOf(const EventHeader& header) const { return EventHeader::kSize + size_t{header.words()} * preamble_.word; }
+  size_t SizeOf(const EventHeader& header) const {
+    return EventHeader::kSize + size_t{header.words()} * preamble_.word;
+  }
   uint16_t CountAfter(const EventHeader& header) const {
     return static_cast<uint16_t>((header.count & ~count_mask_) | ((header.count + 1) & count_mask_));
   }
@@ -110,8 +116,8 @@ class Framer {
 
   std::string_view bytes_;
   const Preamble& preamble_;
-  Ledger& ledger_;
   const int count_mask_;
+  size_t at_ = 0;
   size_t end_ = 0;
   std::array<Core, Preamble::kMostCores> cores_;
   int64_t latest_ = 0;

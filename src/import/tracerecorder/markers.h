@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 #include <string_view>
 
 namespace assay::recorder {
@@ -11,9 +12,12 @@ inline constexpr std::string_view kEndMarker = "\x0a\x0b\x0c\x0d\x71\x72\x73\x74
 
 // No snapshot or ring is larger, so a marker that claims more is a decoy.
 inline constexpr uint64_t kLargestBuffer = uint64_t{1} << 30;
+// So that even the smallest events can be numbered in 32 bits.
+inline constexpr uint64_t kLargestStream = uint64_t{16} << 30;
 
 inline bool StartsWithStreamMagic(std::string_view bytes) {
-  return bytes.starts_with(std::string_view("\0FSP", 4)) || bytes.starts_with(std::string_view("PSF\0", 4));
+  if (bytes.size() < 4) return false;
+  return std::memcmp(bytes.data(), "\0FSP", 4) == 0 || std::memcmp(bytes.data(), "PSF\0", 4) == 0;
 }
 
 }  // namespace assay::recorder

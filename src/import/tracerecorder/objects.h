@@ -19,7 +19,7 @@ struct TableEntry {
   uint64_t address;
   std::string_view name;
   ObjectKind kind = ObjectKind::kUnknown;
-  int64_t state = kUnknownValue;  // A priority or a capacity, by the kind that events will show.
+  int64_t state = kUnknownValue;   // A priority or a capacity, by the kind that events will show.
   std::optional<uint64_t> handle;  // If people know it by something else than its address.
 };
 

@@ -33,11 +33,11 @@ void DecodeArguments(std::string_view encoded, ArgSink& sink) {
 }
 
 std::optional<uint64_t> AddressIn(const Event& event, const EventType& type) {
-  const int64_t address = event.words.Value(type.words.find('a'), false);
+  const int64_t address = event.words.Value(type.address_at, false);
   return address == kUnknownValue ? std::nullopt : std::optional<uint64_t>(address);
 }
 
-int64_t ValueOf(const Event& event, const EventType& type) {
+[[gnu::always_inline]] inline int64_t ValueOf(const Event& event, const EventType& type) {
   const int64_t value = event.words.Value(type.value_at, type.is_value_signed);
   const bool is_amount = !type.is_value_signed && type.value_letter != 's' && type.value_letter != 'i';
   return is_amount ? AsAmount(value) : value;
@@ -61,7 +61,6 @@ Replay::Replay(TraceBuilder& builder, const LoadOptions& options, const Target& 
       objects_(builder, target.platform.name),
       scheduler_(trace_, target.cores, continuity_, keeps_everything_),
       contexts_(target.cores) {
-  if (target.events > kMostRows / 2) throw Error(fmt::format("the trace has over {} events, the limit", kMostRows / 2));
   const uint64_t frequency = options.frequency_hz.value_or(target.frequency);
   trace_.is_in_ticks = frequency == 0 || frequency > kHighestFrequency;
   if (!trace_.is_in_ticks) {
@@ -94,7 +93,7 @@ int64_t Replay::WideNanoseconds(int64_t ticks) const {
   return static_cast<int64_t>(ns);
 }
 
-void Replay::Advance(int64_t ticks) {
+[[gnu::always_inline]] inline void Replay::Advance(int64_t ticks) {
   now_ = Nanoseconds(ticks);
   scheduler_.SetTime(now_);
   trace_.bounds.Include({now_, now_});
@@ -123,7 +122,7 @@ void Replay::KeepDetails(const Event& event) {
   kernel_.byte_offsets.push_back(event.offset);
 }
 
-KernelEvent& Replay::Record(const Event& event, ThreadId thread, ObjectId object) {
+[[gnu::always_inline]] inline KernelEvent& Replay::Record(const Event& event, ThreadId thread, ObjectId object) {
   if (trace_.has_details) KeepDetails(event);
   const EventType& type = platform_.types[event.type];
   return kernel_.events.emplace_back(now_, ValueOf(event, type), thread, object, KernelEventId{}, event.type,
@@ -241,9 +240,7 @@ void Replay::ApplyEffect(const Event& event, const EventType& type, KernelEvent&
     case kRequestMemory: return heaps_.Request(row);
     case kAllocate: return heaps_.Allocate(row, AddressIn(event, type));
     case kFree: return heaps_.Free(row, AddressIn(event, type));
-    case kEnterState:
-      row.value = objects_.Use(row.value, ObjectKind::kState).index;
-      return LinkSpan(row, type.action);
+    case kEnterState: row.value = objects_.Use(row.value, ObjectKind::kState).index; return LinkSpan(row, type.action);
     case kStartInterval:
     case kStopInterval: return LinkSpan(row, type.action);
     default: return;

@@ -24,7 +24,7 @@ struct Target {
   const Platform& platform;
   size_t cores;
   uint64_t frequency;  // 0 if the recorder did not know.
-  size_t events;       // At most.
+  size_t events;       // An estimate, on the high side.
 };
 
 // Plays events back in order of time, whichever container they came from, and builds the model.

@@ -21,8 +21,8 @@ class RingImporter {
 
   void Import(const LoadOptions& options) {
     const size_t buffer_at = kRingMarker.size() + preamble_.size() + preamble_.word;
-    const size_t total =
-        ByteReader(recording_.bytes.view().substr(buffer_at - preamble_.word), preamble_.order).Unsigned(preamble_.word);
+    const size_t total = ByteReader(recording_.bytes.view().substr(buffer_at - preamble_.word), preamble_.order)
+                             .Unsigned(preamble_.word);
     CheckEnd(recording_, buffer_at + total + kEndMarker.size(), ledger_);
     const size_t share = total / preamble_.cores / preamble_.word * preamble_.word;
     ledger_.bytes.decoded += buffer_at + Present(buffer_at + preamble_.cores * share, present_);
@@ -32,9 +32,11 @@ class RingImporter {
       Unroll(buffer_at + core * share, share);
       ends.push_back(recording_.bytes.size());
     }
-    StreamPlayer player(recording_.bytes.view(), pieces_, preamble_, Frame(ends), options, builder_);
+    StreamPlayer player(recording_.bytes.view(), pieces_, preamble_, options, builder_);
     player.ReadTable(kRingMarker.size(), true);
-    player.Play("ring");
+    Frames frames = Frame(ends);
+    player.Play(frames);
+    player.Finish("ring");
     if (has_wrapped_) NoteOverwritten(builder_.trace());
     if (has_stopped_) NoteStoppedWhenFull(builder_.trace());
   }
@@ -89,7 +91,7 @@ class RingImporter {
 
   // One core's ring may reach further back than another's.
   Frames Frame(const std::vector<size_t>& ends) {
-    Framer framer(recording_.bytes.view(), preamble_, ledger_);
+    Framer framer(recording_.bytes.view(), preamble_);
     int64_t whole_since = 0;
     for (size_t core = 0; core + 1 < ends.size(); ++core) {
       const size_t first_row = framer.frames().rows.size();
@@ -98,7 +100,9 @@ class RingImporter {
         whole_since = std::max(whole_since, framer.frames().rows[first_row].ticks);
     }
     if (has_wrapped_ && preamble_.cores > 1) framer.AddGap({Code::kProducerDiscarded, 0, whole_since});
-    return std::move(framer).Finish();
+    Frames frames;
+    framer.MoveTo(frames);
+    return frames;
   }
 
   Recording recording_;

@@ -31,7 +31,8 @@ auto MayStartMarker(const char* at) {
   const Bytes fourth = load(3);
   const Bytes fifth = load(4);
   constexpr uint8_t kLetters = 'F' ^ 'S';
-  return (((second ^ third) == kLetters) & ((load(0) ^ fourth) == 'P')) | ((fifth - fourth == 0x6d) & (fourth - second == 2));
+  return (((second ^ third) == kLetters) & ((load(0) ^ fourth) == 'P')) |
+         ((fifth - fourth == 0x6d) & (fourth - second == 2));
 }
 
 // The first position in [at, last) where a marker may start, or `last`. Reads a little past `last`.

@@ -86,8 +86,8 @@ class SnapshotImporter {
     for (size_t index = 0; index < letters.size(); ++index) {
       const char letter = absl::ascii_tolower(letters[index]);
       const bool is_recovered = letter == 'p' || letter == 'n' || letter == 'a';
-      words.at(index) = letter == 'o'                 ? stored.object
-                        : letter != meaning.parameter ? (is_recovered ? stored.value : kUnknownValue)
+      words.at(index) = letter == 'o'                   ? stored.object
+                        : letter != meaning.parameter   ? (is_recovered ? stored.value : kUnknownValue)
                         : ParameterOf(letter).is_signed ? int64_t{static_cast<int32_t>(stored.parameter)}
                                                         : int64_t{stored.parameter};
     }

@@ -14,9 +14,9 @@ namespace {
 // Above the addresses that stand for something else.
 constexpr uint32_t kFirstAddress = 16;
 
-constexpr std::array kKindByClass = {
-    ObjectKind::kQueue, ObjectKind::kSemaphore,  ObjectKind::kMutex,        ObjectKind::kTask, ObjectKind::kInterrupt,
-    ObjectKind::kTimer, ObjectKind::kEventGroup, ObjectKind::kStreamBuffer, ObjectKind::kMessageBuffer};
+constexpr std::array kKindByClass = {ObjectKind::kQueue,      ObjectKind::kSemaphore,    ObjectKind::kMutex,
+                                     ObjectKind::kTask,       ObjectKind::kInterrupt,    ObjectKind::kTimer,
+                                     ObjectKind::kEventGroup, ObjectKind::kStreamBuffer, ObjectKind::kMessageBuffer};
 
 struct Lifetime {
   TableEntry entry;  // Its state is the priority, as of the event that the walk has reached.

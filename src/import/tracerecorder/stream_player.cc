@@ -11,20 +11,21 @@
 namespace assay::recorder {
 namespace {
 
+constexpr size_t kSmallEventBytes = 12;  // With one word, which nearly all have.
 constexpr uint32_t kHeapOption = 0x80000000;
 constexpr uint32_t kExtensionOption = 0x40000000;
 
 }  // namespace
 
-StreamPlayer::StreamPlayer(std::string_view bytes, std::vector<Piece> pieces, const Preamble& preamble, Frames frames,
+StreamPlayer::StreamPlayer(std::string_view bytes, std::vector<Piece> pieces, const Preamble& preamble,
                            const LoadOptions& options, TraceBuilder& builder)
     : bytes_(bytes),
       pieces_(std::move(pieces)),
       preamble_(preamble),
-      frames_(std::move(frames)),
       trace_(builder.trace()),
       ledger_(trace_.ledger),
-      replay_(builder, options, {*preamble.platform, preamble.cores, preamble.timer.frequency, frames_.rows.size()}) {}
+      replay_(builder, options,
+              {*preamble.platform, preamble.cores, preamble.timer.frequency, bytes.size() / kSmallEventBytes}) {}
 
 uint64_t StreamPlayer::OffsetOf(size_t at) const {
   const Piece* piece = &pieces_.back();
@@ -82,10 +83,10 @@ Argument StreamPlayer::ArgumentFor(const Event& event, const Conversion& convers
   }
   if (std::string_view("diuxXocp").find(conversion.type) == std::string_view::npos) return {};
   const std::string_view length = conversion.length;
-  const int unused_bits = length == "hh" || length == "b"              ? 56
-                          : length == "h"                              ? 48
+  const int unused_bits = length == "hh" || length == "b"            ? 56
+                          : length == "h"                            ? 48
                           : length.empty() && conversion.type != 'p' ? 32
-                                                                       : 64 - 8 * event.words.width;
+                                                                     : 64 - 8 * event.words.width;
   if (conversion.type == 'd' || conversion.type == 'i') return static_cast<int64_t>(word << unused_bits) >> unused_bits;
   return word << unused_bits >> unused_bits;
 }
@@ -188,19 +189,22 @@ void StreamPlayer::PlayGap(const Frames::Gap& gap) {
   ledger_.losses.push_back(std::move(loss));
 }
 
-void StreamPlayer::Play(std::string_view container) {
-  for (const Frames::Row& row : frames_.rows) {
+void StreamPlayer::Play(Frames& frames) {
+  for (const Frames::Row& row : frames.rows) {
     if (row.kind == Frames::Row::kEvent) [[likely]] {
       PlayEvent(row);
     } else if (row.kind == Frames::Row::kGap) {
-      PlayGap(frames_.gaps[row.at]);
+      PlayGap(frames.gaps[row.at]);
     } else {
       ReadTable(row.at, false);
     }
   }
-  for (const Frames::Fault& fault : frames_.faults)
+  for (const Frames::Fault& fault : frames.faults)
     ledger_.findings.Add(fault.code, {OffsetOf(fault.at)}, [&] { return fault.detail; });
-  frames_ = {};
+  ledger_.Take(frames.ledger);
+}
+
+void StreamPlayer::Finish(std::string_view container) {
   replay_.Finish();
   NoteContainer(container, preamble_.version, counts_, trace_);
 }

@@ -21,12 +21,13 @@ struct Piece {
 class StreamPlayer {
  public:
   // `pieces` are in order, and the first is at 0.
-  StreamPlayer(std::string_view bytes, std::vector<Piece> pieces, const Preamble& preamble, Frames frames,
-               const LoadOptions& options, TraceBuilder& builder);
+  StreamPlayer(std::string_view bytes, std::vector<Piece> pieces, const Preamble& preamble, const LoadOptions& options,
+               TraceBuilder& builder);
 
   // A ring's table shows its objects at the end, and a stream's at the start.
   void ReadTable(size_t at, bool is_at_end);
-  void Play(std::string_view container);
+  void Play(Frames& frames);
+  void Finish(std::string_view container);
 
  private:
   uint64_t OffsetOf(size_t at) const;
@@ -43,7 +44,6 @@ class StreamPlayer {
   std::string_view bytes_;
   std::vector<Piece> pieces_;
   const Preamble& preamble_;
-  Frames frames_;
   Trace& trace_;
   Ledger& ledger_;
   Replay replay_;

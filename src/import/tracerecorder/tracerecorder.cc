@@ -49,7 +49,7 @@ class Importer {
     if (const auto* const reason = std::get_if<std::string>(&read))
       throw Error(fmt::format("{} is a TraceRecorder stream, but {}", job_.input.name(), *reason));
     Recording recording = {Recording::Container::kStream, 0};
-    ReadWhole(job_.input, job_.workers, recording.bytes);
+    ReadWhole(job_.input, job_.workers, kLargestStream, "a stream", recording.bytes);
     ledger_.bytes.total = recording.bytes.size();
     return recording;
   }

@@ -128,8 +128,8 @@ void Waits::Finish() {
     KernelObject& object = kernel_.objects[index];
     const Lock& lock = LockOf(ObjectId::At(index));
     Release(lock, ObjectId::At(index), std::nullopt);
-    object.is_lock =
-        object.kind == ObjectKind::kMutex || (lock.is_given_back && lock.votes >= 0 && object.capacity.value_or(1) <= 1);
+    object.is_lock = object.kind == ObjectKind::kMutex ||
+                     (lock.is_given_back && lock.votes >= 0 && object.capacity.value_or(1) <= 1);
   }
   const auto is_lock = [&](ObjectId object) { return kernel_.objects[object.index].is_lock; };
   std::erase_if(kernel_.holds, [&](const LockHold& hold) { return !is_lock(hold.lock); });
