@@ -251,7 +251,7 @@ def controller(seed: int) -> Kernel:
         kernel.at(kernel.now + rng.randrange(1, 60_000), receive_byte)
 
     for index, shared in enumerate([mutex, lock, None, None, mutex, None, None, lock, mutex]):
-        period = 1000 * (rng.randrange(10, 20) + 10 * index)
+        period = rng.randrange(10_000, 20_000) + 10_000 * index
         kernel.task(f"Loop{index}", 20 - 2 * index, periodic(period, shared))
     kernel.task("Producer", 15, producer())
     kernel.task("Consumer", 9, consumer())

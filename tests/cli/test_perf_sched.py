@@ -98,6 +98,24 @@ def test_sched_switch_fills_both_tables(assay):
     assert "unpaired_switches" not in assay.judge(recording.file())[1]
 
 
+def test_an_instance_lasts_from_a_wake_up_to_the_next_sleep(assay):
+    recording = traced()
+    switch(recording, 0, 0, 0, 1)
+    for start in (100, 200, 310):
+        switch(recording, start - 50, 1, 1, 2)
+        fire(recording, start, 1, struct.pack("<i", 1), tid=2)
+        switch(recording, start + 5, 2, 0, 1)
+        switch(recording, start + 20, 1, 0, 2)
+        switch(recording, start + 30, 2, 0, 1)
+    switch(recording, 350, 1, 1, 2)
+    [row] = assay.json("sched", recording.file(), "--thread", "1")["rows"]
+    keys = ["running_ns", "switch_ins", "instances", "left_out", "execution_max_ns", "response_max_ns"]
+    keys += ["response_worst_at_ns", "startup_max_ns", "period_min_ns", "jitter_ns"]
+    assert [row[key] for key in keys] == [50 + 35 + 45 + 25, 7, 3, 1, 45, 60, 200, 5, 100, 10]
+    assert assay.json("sched", recording.file())["inversion_count"] is None
+    assert len(assay.json("log", recording.file(), "--kind", "ready")["rows"]) == 3
+
+
 def test_one_sided_switches_invent_no_runs(assay):
     recording = traced()
     for ts in (10, 20, 30):

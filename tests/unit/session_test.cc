@@ -29,6 +29,13 @@ TEST(Session, RefusesSqlWithoutDetails) {
   EXPECT_THROW(Session::Open(file.path()).Query("select 1"), Error);
 }
 
+TEST(Session, AnswersOnlySchedIfAskedForNoMore) {
+  const TextFile file(kTrace);
+  const Session session = Session::Open(file.path(), {.scheduling_only = true});
+  EXPECT_EQ(session.Sched().verdict, Verdict::kUnmeasurable);
+  EXPECT_THROW(session.Top(), Error);
+}
+
 TEST(Session, LivesOnAfterACancelledQuery) {
   const TextFile file(kTrace);
   Session session = Session::Open(file.path(), {.details = true});

@@ -237,6 +237,9 @@ void Replay::ApplyEffect(const Event& event, const EventType& type, KernelEvent&
     case kSetPriority:
     case kInherit:
     case kDisinherit: return ChangePriority(row, type.action, caller);
+    case kStackReport:  // A task that never runs in the trace has a margin too.
+      objects_.ThreadOf(row.object, 0);
+      return;
     case kRequestMemory: return heaps_.Request(row);
     case kAllocate: return heaps_.Allocate(row, AddressIn(event, type));
     case kFree: return heaps_.Free(row, AddressIn(event, type));

@@ -150,8 +150,11 @@ void Scheduler::ResumeInterrupt(uint8_t index, ThreadId interrupt) {
   StartRun(index, interrupt, true);
 }
 
-void Scheduler::Leave(ThreadId task) {
+void Scheduler::Vacate(Core& core) {
+  const ThreadId task = std::exchange(core.task, {});
+  if (!task) return;
   Actor& actor = Get(task);
+  if (core.running == task) EndRun(core, StateFor(actor.intent));
   actor.core = kNoCore;
   if (actor.intent > Intent::kPause) EndInstance(actor);
   const bool is_unchanged =
@@ -189,10 +192,10 @@ void Scheduler::Switch(uint8_t index, ThreadId task, Action action) {
     if (!core.running) StartRun(index, task, true);
     return;
   }
-  if (const ThreadId former = std::exchange(core.task, task)) {
-    EndRun(core, StateFor(Get(former).intent));
-    if (Get(former).core == index) Leave(former);  // Or another core has taken it in the same tick.
-  }
+  Vacate(core);
+  // A task that moves may arrive in the same tick as it leaves, and then in either order.
+  if (const int16_t former = Get(task).core; former != kNoCore) Vacate(cores_[former]);
+  core.task = task;
   Admit(task, action);
   StartRun(index, task, false);
 }

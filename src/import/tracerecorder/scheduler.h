@@ -92,7 +92,7 @@ class Scheduler {
   void EndRun(Core& core, StringId state);
   void Preempt(Core& core);
   void PopInterrupt(Core& core);
-  void Leave(ThreadId task);
+  void Vacate(Core& core);
   void Admit(ThreadId task, Action action);
 
   void BeginInstance(ThreadId thread, int64_t ready, bool is_whole);
