@@ -22,6 +22,7 @@ struct Usage {
   uint64_t failed = 0;
   int64_t largest_failed = kUnknownValue;
   Distribution latency;
+  bool has_blind_send = false;  // To an unknown level.
 
   int64_t level = kUnknownValue;
   int64_t since = 0;
@@ -72,6 +73,7 @@ class Resources {
     for (Usage* const usage : Busiest(false, table)) {
       const KernelObject& object = kernel_.objects[usage->object.index];
       const Distribution::Figures latency = usage->latency.Summarise();
+      if (usage->peak == 0 && usage->has_blind_send) usage->peak = kUnknownValue;
       const bool knows_full = object.capacity && usage->peak != kUnknownValue && object.kind == ObjectKind::kQueue;
       table.AddRow({trace_.Describe(usage->object), KindName(object.kind), OrNull(KnownValue(usage->peak)),
                     OrNull(object.capacity), usage->PeakAt(), knows_full ? Value(usage->time_full) : Value(),
@@ -149,6 +151,7 @@ class Resources {
     }
     if (is_out || action == Action::kReset) return;
     usage.ins += event.outcome == Outcome::kDone ? 1 : 0;
+    usage.has_blind_send |= event.outcome == Outcome::kDone && event.value == kUnknownValue;
     usage.blocked += event.outcome == Outcome::kBlocks ? 1 : 0;
     if (event.outcome != Outcome::kFailed) return;
     ++usage.failed;
