@@ -176,7 +176,8 @@ class Snapshot:
         position = 0
         for records in self.events:
             padding = -position % capacity if position % capacity + len(records) > capacity else 0
-            for part in [[]] * padding + [records] + [[]] * (len(records) - 1):
+            empty: list[bytes] = []
+            for part in [empty] * padding + [records] + [empty] * (len(records) - 1):
                 slots[position % capacity] = part
                 position += 1
         data = bytearray(4 * capacity)

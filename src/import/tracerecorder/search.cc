@@ -16,6 +16,8 @@ namespace assay::recorder {
 namespace {
 
 constexpr size_t kMarkerSize = 12;
+// The window moves by whole lines: some processors copy ten times more slowly to a place that is a few bytes off.
+constexpr size_t kCacheLine = 64;
 
 using Bytes = uint8_t __attribute__((vector_size(16)));
 
@@ -64,7 +66,7 @@ void Search::Scan(const Reader& read) {
     const size_t last = window_.size() - (read_ != nullptr ? kMarkerSize - 1 : 3);
     at_ = FindCandidate(window_.view().data(), at_, last);
     if (at_ < last) Examine();
-    const size_t done = stream_start_ ? *stream_start_ - start_ : at_;
+    const size_t done = (stream_start_ ? *stream_start_ - start_ : at_) / kCacheLine * kCacheLine;
     if (done <= window_.size() / 2) continue;  // Or dense decoys would each move the window.
     window_.DropFront(done);
     start_ += done;
