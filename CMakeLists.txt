@@ -67,7 +67,7 @@ target_precompile_headers(assay PRIVATE ${common_headers})
 # clang-tidy spends most of its time in the same system headers, so the lint preset gives it each layer as one file.
 set_target_properties(assay PROPERTIES UNITY_BUILD_MODE GROUP)
 foreach(source IN LISTS library_sources)
-  string(REGEX REPLACE ".*/src/(import/perf|import/tracerecorder|[a-z]+)/.*" "\\1" layer ${source})
+  string(REGEX REPLACE ".*/src/(import/perf|import/tracerecorder|import/katra|[a-z]+)/.*" "\\1" layer ${source})
   string(MAKE_C_IDENTIFIER ${layer} layer)
   set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${layer})
 endforeach()

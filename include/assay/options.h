@@ -15,6 +15,14 @@ struct LoadProgress {
   std::optional<uint64_t> file_bytes;  ///< Unknown for a pipe.
 };
 
+/// What a session will be asked. A narrower purpose can load much faster, and other questions then throw Error.
+enum class Purpose : uint8_t {
+  kAny,
+  kTotals,  ///< All but CriticalPath, Gpu and Query.
+  kVerify,
+  kSched,
+};
+
 struct LoadOptions {
   /// 0 means one for each core. Results never depend on it.
   unsigned threads = 0;
@@ -32,8 +40,7 @@ struct LoadOptions {
   bool inlined_frames = true;
   /// Ticks a second of an RTOS trace's timer, in place of what the trace says.
   std::optional<uint64_t> frequency_hz;
-  /// Builds only what Session::Sched needs, in a fraction of the time and memory. Other questions then throw Error.
-  bool scheduling_only = false;
+  Purpose purpose = Purpose::kAny;
 };
 
 /// A moment in a trace: a timestamp as the trace has it, or an offset from the trace's start.
@@ -116,6 +123,25 @@ struct SchedOptions {
   Filter filter;           ///< Its names are those of kernel objects.
   bool by_thread = false;  ///< Keeps threads of one name apart.
   size_t limit = 0;        ///< The most rows in each table; 0 for all.
+};
+
+enum class Dependencies : uint8_t {
+  kAuto,     ///< The first of these that the trace has.
+  kCauses,   ///< As the events state them. The heaviest chain of each epoch.
+  kWakeups,  ///< Between threads, as the scheduler saw them.
+  kFlows,    ///< With the order on each thread, and a GPU's launches and waits.
+};
+
+struct CriticalPathOptions {
+  Filter filter;  ///< Its names pick epochs or slices, each for a path of its own. Its threads are where paths end.
+  Dependencies via = Dependencies::kAuto;
+  size_t limit = 0;  ///< The most epochs, names, and parts of a path to list, the longest of each; 0 for all.
+};
+
+struct GpuOptions {
+  Filter filter;                   ///< Its threads are streams, and its names narrow the table of kernels.
+  std::vector<std::string> steps;  ///< Patterns for the slices that mark a step, in place of the producer's own.
+  size_t limit = 0;                ///< The most rows in each table; 0 for all.
 };
 
 struct LogOptions {

@@ -55,6 +55,8 @@ class Session {
   /// Hardware-trace streams. Arm SPE's latencies and misses need `LoadOptions::details`.
   Report Aux(const AuxOptions& options = {}) const;
   Report Sched(const SchedOptions& options = {}) const;
+  Report CriticalPath(const CriticalPathOptions& options = {}) const;
+  Report Gpu(const GpuOptions& options = {}) const;
   /// Events in order of time. Their arguments need `LoadOptions::details`.
   Report Log(const LogOptions& options = {}) const;
   Flame Fold(const FlameOptions& options = {}) const;

@@ -16,6 +16,8 @@ Report Tree(const Trace& trace, const TreeOptions& options);
 Report Samples(const Trace& trace, const SamplesOptions& options);
 Report Aux(const Trace& trace, const AuxOptions& options);
 Report Sched(const Trace& trace, const SchedOptions& options, const Workers& workers);
+Report CriticalPath(const Trace& trace, const CriticalPathOptions& options, const Workers& workers);
+Report GpuBreakdown(const Trace& trace, const GpuOptions& options);
 Report Log(const Trace& trace, const LogOptions& options, const Workers& workers);
 
 struct FoldedStacks {

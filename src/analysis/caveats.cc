@@ -44,20 +44,21 @@ bool LimitsScheduling(Code code) {
          code == Code::kProducerWarning;
 }
 
+}  // namespace
+
 Caveat AsCaveat(const Finding& finding) {
   const std::string others = finding.count > 1 ? fmt::format(" ×{}", FormatCount(finding.count)) : "";
   return {Caveat::Kind::kLoss, fmt::format("{} ({}{})", finding.Message(), Describe(finding.code).name, others)};
 }
 
-}  // namespace
-
 std::vector<Caveat> LossCaveats(const Trace& trace, int64_t from, int64_t until) {
   std::vector<Caveat> caveats;
   for (const Finding& finding : trace.ledger.findings.all()) {
     const CodeInfo& info = Describe(finding.code);
-    const bool has_spans = finding.code == Code::kProducerLoss || finding.code == Code::kAuxLoss;
+    const bool has_spans = finding.code == Code::kProducerLoss || finding.code == Code::kAuxLoss || finding.code == Code::kEventsDropped;
+    if (finding.code == Code::kSummaryMissing) caveats.push_back(AsCaveat(finding));
     if (info.severity != Severity::kError || has_spans) continue;
-    const auto& [offset, ts, line] = finding.first.front().place;
+    const auto& [offset, ts, line, record, seq] = finding.first.front().place;
     std::string place = offset ? fmt::format(", {}at byte {}", finding.count > 1 ? "first " : "", *offset) : "";
     if (offset && line) place += fmt::format(", line {}", *line);
     caveats.push_back({Caveat::Kind::kLoss,

@@ -9,6 +9,8 @@
 
 namespace assay {
 
+Caveat AsCaveat(const Finding& finding);
+
 // What a trace lost or contradicts, as far as it bears on the times from `from` to before `until`.
 std::vector<Caveat> LossCaveats(const Trace& trace, int64_t from = kUnknownTime, int64_t until = kEndOfTime);
 

@@ -15,7 +15,7 @@ int64_t Select(std::span<int64_t> values, size_t rank) {
 }
 
 // A float's exponent and leading bits: 64 buckets for each power of two, in the order of their values.
-constexpr size_t kBuckets = 192 * 64;
+constexpr size_t kBuckets = size_t{192} * 64;
 size_t BucketOf(int64_t distance) { return std::bit_cast<uint32_t>(static_cast<float>(distance)) >> 17; }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "analysis/caveats.h"
 #include "assay/error.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -70,14 +71,17 @@ Line VerdictLine(const Trace& trace, const VerifyOptions& options, Verdict verdi
   bool has_excuses = false;
   for (const Finding& finding : trace.ledger.findings.all()) {
     if (Describe(finding.code).severity != Severity::kError) continue;
-    const bool is_loose_end = finding.code == Code::kUnclosedSlice || finding.code == Code::kEndWithoutBegin;
+    const bool is_loose_end = finding.code == Code::kUnclosedSlice || finding.code == Code::kSpanUnclosed || finding.code == Code::kEndWithoutBegin;
     (IsAllowed(finding, options) ? has_excuses : is_loose_end ? has_loose_ends : has_other_errors) = true;
   }
   if (has_other_errors) return {"Verdict", "FAIL", "data is lost or contradicts itself; the rest was read", Tone::kBad};
   if (has_loose_ends)
     return {"Verdict", "FAIL", "slices lack a begin or end, as when recording starts or stops mid-work", Tone::kBad};
   if (verdict == Verdict::kFail) return {"Verdict", "FAIL", "--strict fails on warnings", Tone::kBad};
-  if (!has_excuses && (!trace.ledger.losses.empty() || trace.ledger.findings.Count(Code::kUnfinishedRecording) > 0))
+  const Findings& findings = trace.ledger.findings;
+  if (findings.Count(Code::kSummaryMissing) > 0)
+    return {"Verdict", "PASS", "what was recorded is whole, but the end may be missing", Tone::kWarning};
+  if (!has_excuses && (!trace.ledger.losses.empty() || findings.Count(Code::kUnfinishedRecording) > 0))
     return {"Verdict", "PASS", "what was recorded is whole, but not everything was recorded", Tone::kWarning};
   return {"Verdict", "PASS", has_excuses ? "no loss found, other than what --allow excuses" : "no loss found",
           Tone::kGood};
@@ -93,16 +97,32 @@ Line FindingLine(const Finding& finding, const VerifyOptions& options) {
                                                       : Tone::kWarning};
 }
 
-Table FindingsTable(const Trace& trace, const VerifyOptions& options) {
+std::vector<Finding> InReportOrder(const Findings& findings) {
+  std::vector<Finding> ordered(findings.all().begin(), findings.all().end());
+  const auto place = [](const Finding& finding) { return finding.first.front().place; };
+  if (std::ranges::any_of(ordered, [&](const Finding& each) { return place(each).record.has_value(); })) {
+    std::ranges::stable_sort(ordered, {}, [&](const Finding& each) { return place(each).offset.value_or(UINT64_MAX); });
+  }
+  return ordered;
+}
+
+Table FindingsTable(const Findings& findings, const VerifyOptions& options) {
   Table table("findings",
-              {{"code"}, {"severity"}, {"count"}, {"message"}, {"offset"}, {"line"}, {"ts_ns"}, {"allowed"}});
-  for (const Finding& finding : trace.ledger.findings.all()) {
+              {{"code"}, {"severity"}, {"count"}, {"message"}, {"offset"}, {"line"}, {"ts_ns"}, {"allowed"}, {"record"}, {"seq"}});
+  for (const Finding& finding : InReportOrder(findings)) {
     const CodeInfo& info = Describe(finding.code);
     const Place& place = finding.first.front().place;
     table.AddRow({info.name, SeverityName(info.severity), finding.count, finding.Message(), OrNull(place.offset),
-                  OrNull(place.line), OrNull(place.ts), IsAllowed(finding, options)});
+                  OrNull(place.line), OrNull(place.ts), IsAllowed(finding, options), OrNull(place.record), OrNull(place.seq)});
   }
   return table;
+}
+
+void AddWarnings(const Findings& findings, Report& report) {
+  report.tables.push_back(FindingsTable(findings));
+  for (const Finding& finding : findings.all()) {
+    if (Describe(finding.code).severity == Severity::kWarning) report.caveats.push_back(AsCaveat(finding));
+  }
 }
 
 std::string DescribeSkipped(std::string_view kind, const Ledger::Skipped& amount) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "assay/options.h"
 #include "assay/report.h"
@@ -17,7 +18,11 @@ bool IsAllowed(const Finding& finding, const VerifyOptions& options);
 
 Line VerdictLine(const Trace& trace, const VerifyOptions& options, Verdict verdict);
 Line FindingLine(const Finding& finding, const VerifyOptions& options);
-Table FindingsTable(const Trace& trace, const VerifyOptions& options);
+// By code, or in the order of the file if its records are numbered.
+std::vector<Finding> InReportOrder(const Findings& findings);
+Table FindingsTable(const Findings& findings, const VerifyOptions& options = {});
+// What an analysis found: their table, and a caveat for each warning. Errors have theirs already.
+void AddWarnings(const Findings& findings, Report& report);
 // "220 object events (ph N, O, D)"
 std::string DescribeSkipped(std::string_view kind, const Ledger::Skipped& amount);
 

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <utility>
 
@@ -13,23 +14,38 @@ namespace {
 
 std::string DescribePlace(const Trace& trace, const Place& place) {
   std::vector<std::string> parts;
+  if (place.record) parts.push_back(fmt::format("record {}", *place.record));
   if (place.offset) parts.push_back(fmt::format("byte {}", *place.offset));
   if (place.line) parts.push_back(fmt::format("line {}", *place.line));
+  if (place.seq) parts.push_back(fmt::format("seq {}", *place.seq));
   if (place.ts && !trace.bounds.empty())
     parts.push_back("at " + trace.FormatTime(Int128{*place.ts} - trace.bounds.start));
   return parts.empty() ? "" : fmt::format("{}: ", fmt::join(parts, ", "));
 }
 
+Table PlacesTable(const std::vector<Finding>& findings) {
+  std::vector<std::pair<Code, const Occurrence*>> kept;
+  for (const Finding& finding : findings) {
+    for (const Occurrence& occurrence : finding.first) kept.emplace_back(finding.code, &occurrence);
+  }
+  std::ranges::stable_sort(kept, {}, [](const auto& each) { return each.second->place.record.value_or(UINT64_MAX); });
+  Table table("places", {{"code"}, {"offset"}, {"line"}, {"ts_ns"}, {"detail"}, {"record"}, {"seq"}});
+  for (const auto& [code, occurrence] : kept) {
+    const auto& [offset, ts, line, record, seq] = occurrence->place;
+    table.AddRow({Describe(code).name, OrNull(offset), OrNull(line), OrNull(ts), occurrence->detail, OrNull(record),
+                  OrNull(seq)});
+  }
+  return table;
+}
+
 void AddFindings(const Trace& trace, const VerifyOptions& options, Report& report) {
-  Table places("places", {{"code"}, {"offset"}, {"line"}, {"ts_ns"}, {"detail"}});
-  for (const Finding& finding : trace.ledger.findings.all()) {
+  const std::vector<Finding> findings = InReportOrder(trace.ledger.findings);
+  for (const Finding& finding : findings) {
     const CodeInfo& info = Describe(finding.code);
     report.overview.push_back({});
     report.overview.push_back(FindingLine(finding, options));
-    for (const auto& [place, detail] : finding.first) {
-      places.AddRow({info.name, OrNull(place.offset), OrNull(place.line), OrNull(place.ts), detail});
+    for (const auto& [place, detail] : finding.first)
       report.overview.push_back({.text = "  " + DescribePlace(trace, place) + detail});
-    }
     if (finding.count > finding.first.size()) {
       report.overview.push_back(
           {.text = fmt::format("  and {} more", FormatCount(finding.count - finding.first.size()))});
@@ -39,9 +55,23 @@ void AddFindings(const Trace& trace, const VerifyOptions& options, Report& repor
           {Caveat::Kind::kScope, fmt::format("--allow excused {} ×{}", info.name, FormatCount(finding.count))});
     }
   }
-  if (places.size() > 0) report.overview.push_back({});
-  report.tables.push_back(FindingsTable(trace, options));
-  report.tables.push_back(std::move(places));
+  if (!findings.empty()) report.overview.push_back({});
+  report.tables.push_back(FindingsTable(trace.ledger.findings, options));
+  report.tables.push_back(PlacesTable(findings));
+}
+
+void AddSequenceCheck(const SequenceCheck& check, Report& report) {
+  report.facts.AddCell("event_count", check.events);
+  report.facts.AddCell("max_seq", OrNull(check.max_seq));
+  report.facts.AddCell("monotonic", check.is_monotonic);
+  report.facts.AddCell("causal_ok", check.are_causes_known);
+  report.facts.AddCell("unclosed_spans", check.unclosed_spans);
+  if (!check.max_seq) return;
+  report.overview.push_back(
+      {.label = "Events",
+       .text = fmt::format("{}, up to seq {} · {} order · causes {} · {}", FormatCount(check.events), *check.max_seq,
+                           check.is_monotonic ? "in" : "out of", check.are_causes_known ? "sound" : "unsound",
+                           Counted(check.unclosed_spans, "unclosed span"))});
 }
 
 // "Bytes  1,000 = 900 decoded + 100 skipped + 0 damaged", and the same as facts.
@@ -95,6 +125,7 @@ Report Verify(const Trace& trace, const VerifyOptions& options) {
   report.main_table = "findings";
   report.overview.push_back(VerdictLine(trace, options, report.verdict.value_or(Verdict::kUnmeasurable)));
   AddFindings(trace, options, report);
+  if (trace.causality.check) AddSequenceCheck(*trace.causality.check, report);
   AddLedger(trace.ledger, report);
   return report;
 }

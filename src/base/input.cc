@@ -129,9 +129,8 @@ void ReadWhole(Input& input, const Workers& workers, uint64_t most_bytes, std::s
   if (bytes.size() + file->size() > most_bytes)
     throw Error(fmt::format("{} is over {} GiB, the limit for {}", input.name(), most_bytes >> 30, what));
   const std::span<char> all = bytes.Extend(file->size());
-  workers.ForEach((all.size() + kBytesPerTask - 1) / kBytesPerTask, [&](size_t task, size_t /*worker*/) {
-    const size_t offset = task * kBytesPerTask;
-    file->ReadAt(offset, all.subspan(offset, std::min(kBytesPerTask, all.size() - offset)));
+  workers.ForEachRange(all.size(), kBytesPerTask, [&](size_t first, size_t last, size_t /*worker*/) {
+    file->ReadAt(first, all.subspan(first, last - first));
   });
 }
 

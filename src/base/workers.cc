@@ -40,6 +40,11 @@ void Workers::ForEach(size_t tasks, const std::function<void(size_t, size_t)>& r
   });
 }
 
+void Workers::ForEachRange(size_t count, size_t step, const std::function<void(size_t, size_t, size_t)>& run) const {
+  ForEach((count + step - 1) / step,
+          [&](size_t task, size_t worker) { run(task * step, std::min(count, (task + 1) * step), worker); });
+}
+
 void Workers::Pipeline(size_t slots, const Stages& stages) const {
   size_t claimed = 0;
   const auto claim = [&](tbb::flow_control& control) {

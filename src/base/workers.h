@@ -19,6 +19,10 @@ class Workers {
   // Runs every task below `tasks`, starting them in order.
   void ForEach(size_t tasks, const std::function<void(size_t task, size_t worker)>& run) const;
 
+  // The same for the numbers below `count`, cut into ranges of `step`.
+  void ForEachRange(size_t count, size_t step,
+                    const std::function<void(size_t first, size_t last, size_t worker)>& run) const;
+
   // Items pass through three stages. Each has one of `slots` places to itself from `claim` until `commit`.
   struct Stages {
     std::function<bool(size_t slot)> claim;                // In order. False when there are no more items.

@@ -21,11 +21,13 @@ constexpr const char* kFooter = R"(Examples:
   assay top trace.json --name 'aten::*'     The heaviest PyTorch operators
   assay flame trace.json -o flame.svg       A flame graph to zoom and search
   assay query trace.json 'select count(*) from slice'
+  assay gpu trace.json                      Compute, communication and idle time by step
+  assay critical-path run.katra             What the end was waiting for
   assay sched ram.bin                       Task timing and priority inversions on an RTOS
   assay record -- ./program                 Profile a program with perf, then summarise
 
-TRACE is a file, or - for standard input: Chrome trace JSON, perf.data, or a TraceRecorder
-stream or RAM dump; plain, gzip or zstd.
+TRACE is a file, or - for standard input: Chrome trace JSON, perf.data, Katra, or a
+TraceRecorder stream or RAM dump; plain, gzip or zstd.
 Exit status: 0 done or pass, 1 fail, 2 bad usage or unreadable input, 3 unmeasurable.
 'assay COMMAND --help' shows a command's options.)";
 
@@ -121,6 +123,8 @@ class Parser {
     AddSamples();
     AddAux();
     AddSched();
+    AddCriticalPath();
+    AddGpu();
     AddLog();
     AddQuery();
     AddRecord();
@@ -305,6 +309,28 @@ class Parser {
     app.add_flag("--by-thread", arguments_.by_thread, "Keep threads of one name apart");
     AddCount(app, "-n,--limit", arguments_.limit, "The most rows in a table: 20 in text by default; 0 for all");
     AddPlainFilters(app, arguments_.filter, "Only these queues, locks and heaps");
+  }
+
+  void AddCriticalPath() {
+    CLI::App& app = AddCommand(Command::kCriticalPath, "critical-path", "What the end was waiting for",
+                               "  assay critical-path trace.json --name 'ProfilerStep*'\n"
+                               "  assay critical-path perf.data --thread make\n"
+                               "  assay critical-path run.katra --format json");
+    AddChoice(app, "--via", arguments_.via, {"auto", "causes", "wakeups", "flows"},
+              "Which dependencies; auto is the first that the trace has");
+    AddCount(app, "-n,--limit", arguments_.limit, "The longest epochs, names and parts: 20 in text by default; 0 for all");
+    AddPlainFilters(app, arguments_.filter, "A path for each of these slices or epochs");
+    app.get_option("--thread")->description("Where a path may end, by id or name; may be repeated");
+  }
+
+  void AddGpu() {
+    CLI::App& app = AddCommand(Command::kGpu, "gpu", "GPU time by device and step: compute, communication, idle",
+                               "  assay gpu trace.json.gz\n"
+                               "  assay gpu trace.json --step 'iteration *' --name '*gemm*' --format json");
+    AddRepeatable(app, "--step", arguments_.steps, "The slices that mark a step; 'ProfilerStep#*' by default")
+        ->type_name("GLOB");
+    AddCount(app, "-n,--limit", arguments_.limit, "The most rows in a table: 20 in text by default; 0 for all");
+    AddPlainFilters(app, arguments_.filter, "List only these kernels");
   }
 
   void AddLog() {

@@ -10,7 +10,7 @@
 
 namespace assay::cli {
 
-enum class Command : uint8_t { kSummary, kVerify, kTop, kTree, kFlame, kSamples, kAux, kSched, kLog, kQuery, kRecord };
+enum class Command : uint8_t { kSummary, kVerify, kTop, kTree, kFlame, kSamples, kAux, kSched, kCriticalPath, kGpu, kLog, kQuery, kRecord };
 enum class OutputFormat : uint8_t { kText, kJson, kCsv };
 
 enum ExitStatus : uint8_t { kDone = 0, kFailed = 1, kBadUsage = 2, kUnmeasurable = 3 };
@@ -44,6 +44,8 @@ struct Arguments {
   std::optional<int64_t> interval_ns;
   std::vector<std::string> kinds;
   std::vector<std::string> channels;
+  Dependencies via = Dependencies::kAuto;
+  std::vector<std::string> steps;
   RecordOptions record;
   std::optional<std::string> sql;
   std::string sql_file;

@@ -32,6 +32,17 @@ std::optional<std::string> FindScript(const Arguments& arguments) {
   return ReadText(path, kLargestScript, "SQL");
 }
 
+Purpose PurposeOf(Command command) {
+  switch (command) {
+    case Command::kVerify: return Purpose::kVerify;
+    case Command::kSched: return Purpose::kSched;
+    case Command::kCriticalPath:
+    case Command::kGpu:
+    case Command::kQuery: return Purpose::kAny;
+    default: return Purpose::kTotals;
+  }
+}
+
 // Settles what can be settled before a load, which may be long.
 void Prepare(Arguments& arguments) {
   std::error_code ignored;
@@ -49,7 +60,7 @@ void Prepare(Arguments& arguments) {
       arguments.inlined_frames.value_or(arguments.command == Command::kTree || arguments.command == Command::kFlame);
   arguments.load.details =
       arguments.command == Command::kQuery || arguments.command == Command::kAux || arguments.command == Command::kLog;
-  arguments.load.scheduling_only = arguments.command == Command::kSched;
+  arguments.load.purpose = PurposeOf(arguments.command);
   if (arguments.command != Command::kQuery) return;
 
   if (!arguments.sql) arguments.sql = FindScript(arguments);
@@ -144,6 +155,9 @@ ExitStatus Run(Arguments arguments) {
     case Command::kAux: return Show(arguments, session.Aux({arguments.filter, limit(kTopRows)}));
     case Command::kSched:
       return Show(arguments, session.Sched({arguments.filter, arguments.by_thread, limit(kTopRows)}));
+    case Command::kCriticalPath:
+      return Show(arguments, session.CriticalPath({arguments.filter, arguments.via, limit(kTopRows)}));
+    case Command::kGpu: return Show(arguments, session.Gpu({arguments.filter, arguments.steps, limit(kTopRows)}));
     case Command::kLog:
       return Show(arguments, session.Log({arguments.filter, arguments.kinds, arguments.channels, limit(0)}));
     case Command::kQuery: return RunQuery(session, arguments);

@@ -62,16 +62,46 @@ void WriteFacts(const Table& facts, BufferedSink& out) {
   if (facts.size() > 0) out << ",\n";
 }
 
-void WriteTable(const Table& table, BufferedSink& out) {
-  std::vector<std::string> keys;
-  for (const Field& field : table.fields()) keys.push_back((keys.empty() ? "" : ", ") + Quote(field.key) + ": ");
-  out << "  " << Quote(table.key) << ": [";
-  for (size_t row = 0; row < table.size(); ++row) {
-    out << (row == 0 ? "\n    {" : ",\n    {");
-    for (size_t column = 0; column < keys.size(); ++column) out << keys[column] << Spell(table.At(row, column));
-    out << "}";
+class TableWriter {
+ public:
+  TableWriter(const Table& table, BufferedSink& out) : table_(table), out_(out), first_column_(table.parent.empty() ? 0 : 1) {
+    for (const Field& field : std::span(table.fields()).subspan(first_column_))
+      keys_.push_back((keys_.empty() ? "" : ", ") + Quote(field.key) + ": ");
   }
-  out << (table.size() > 0 ? "\n  ],\n" : "],\n");
+
+  // A table with a parent writes only the rows that belong to `parent_row`, and goes on from there the next time.
+  void Write(std::span<TableWriter> children, size_t parent_row = 0) {
+    const std::string_view indent = first_column_ == 0 ? "\n  " : "\n    ";
+    const size_t first = row_;
+    out_ << Quote(table_.key) << ": [";
+    for (; row_ < table_.size() && (first_column_ == 0 || table_.At(row_, 0) == Value(parent_row)); ++row_) {
+      out_ << (row_ == first ? "" : ",") << indent << "  {";
+      for (size_t key = 0; key < keys_.size(); ++key) out_ << keys_[key] << Spell(table_.At(row_, first_column_ + key));
+      for (TableWriter& child : children) {
+        out_ << ", ";
+        child.Write({}, row_);
+      }
+      out_ << "}";
+    }
+    out_ << (row_ == first ? "" : indent) << "]";
+  }
+
+ private:
+  const Table& table_;
+  BufferedSink& out_;
+  size_t first_column_;
+  std::vector<std::string> keys_;
+  size_t row_ = 0;
+};
+
+void WriteTable(const Table& table, const Report& report, BufferedSink& out) {
+  std::vector<TableWriter> children;
+  for (const Table& other : report.tables) {
+    if (other.parent == table.key) children.emplace_back(other, out);
+  }
+  out << "  ";
+  TableWriter(table, out).Write(children);
+  out << ",\n";
 }
 
 }  // namespace
@@ -82,7 +112,7 @@ void WriteJson(const Report& report, const Sink& sink) {
   if (report.verdict) out << "  \"verdict\": " << Quote(VerdictName(*report.verdict)) << ",\n";
   WriteFacts(report.facts, out);
   for (const Table& table : report.tables) {
-    if (!table.key.empty()) WriteTable(table, out);
+    if (!table.key.empty() && table.parent.empty()) WriteTable(table, report, out);
   }
   out << "  \"caveats\": [";
   for (const Caveat& caveat : report.caveats)

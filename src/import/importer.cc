@@ -8,6 +8,7 @@
 #include "assay/error.h"
 #include "base/text.h"
 #include "import/chrome_json/chrome_json.h"
+#include "import/katra/katra.h"
 #include "import/perf/perf.h"
 #include "import/tracerecorder/tracerecorder.h"
 
@@ -16,6 +17,7 @@ namespace {
 
 constexpr std::array kFormats = {
     Format{"perf", "perf.data from Linux perf or simpleperf", LooksLikePerfData, ImportPerfData},
+    Format{"katra", "Katra3D captures", LooksLikeKatra, ImportKatra},
     Format{"chrome-json", "Chrome trace JSON (PyTorch, Clang, Bazel, Node, browsers, VizTracer)", LooksLikeChromeJson,
            ImportChromeJson},
     Format{"tracerecorder", "Percepio TraceRecorder streams and RAM dumps (FreeRTOS, Zephyr)",

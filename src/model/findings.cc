@@ -16,7 +16,9 @@ constexpr auto kCodes = std::to_array<CodeInfo>({
     {kCorruptCompression, "corrupt_compression", kError, "the compressed stream is damaged"},
     {kTruncated, "truncated", kError, "the file is cut short"},
     {kMalformed, "malformed", kError, "bytes that cannot be parsed"},
+    {kRecordUndecodable, "record_undecodable", kError, "a record cannot be read"},
     {kProducerLoss, "producer_loss", kError, "the producer says that it lost events"},
+    {kEventsDropped, "events_dropped", kError, "the summary says that events were dropped"},
     {kProducerError, "producer_error", kError, "the producer says that it stopped on an error"},
     {kAuxLoss, "aux_loss", kError, "a part of the hardware trace is missing"},
     {kBadAuxData, "bad_aux_data", kError, "a part of the hardware trace cannot be decoded"},
@@ -31,6 +33,25 @@ constexpr auto kCodes = std::to_array<CodeInfo>({
     {kStepWithoutBegin, "step_without_begin", kError, "a step of an async slice has no begin"},
     {kEndNameMismatch, "end_name_mismatch", kError, "an end names another slice than the one it closes"},
     {kUnclosedSlice, "unclosed_slice", kError, "a slice never ends"},
+    {kSeqNotIncreasing, "seq_not_increasing", kError, "an event's seq is not above that of the one before"},
+    {kSeqDuplicate, "seq_duplicate", kError, "a seq is used again"},
+    {kCauseUnknown, "cause_unknown", kError, "a cause is no earlier event"},
+    {kCauseSelf, "cause_self", kError, "an event is its own cause"},
+    {kBeginWithoutSpanId, "begin_without_span_id", kError, "a begin has no span id"},
+    {kEndWithoutSpanId, "end_without_span_id", kError, "an end has no span id"},
+    {kSpanUnclosed, "span_unclosed", kError, "a span never ends"},
+    {kSpanNegative, "span_negative", kError, "a span ends before it begins"},
+    {kSummaryMissing, "summary_missing", kWarning, "there is no summary, so the file may be cut between records"},
+    {kSummaryMisplaced, "summary_misplaced", kWarning, "a summary is not the last record"},
+    {kSummaryMismatch, "summary_mismatch", kWarning, "the summary disagrees with the records"},
+    {kSpanKindMismatch, "span_kind_mismatch", kWarning, "an end is of another kind than its begin"},
+    {kBadConfidence, "bad_confidence", kWarning, "a confidence is not between 0 and 1"},
+    {kTimeReversed, "time_reversed", kWarning, "time goes back on a thread, or between markers or counter values"},
+    {kUnknownVariant, "unknown_variant", kWarning, "an event has a scope, kind, phase or payload that is not known"},
+    {kTrailingBytes, "trailing_bytes", kWarning, "a record has bytes after its last field"},
+    {kEffectBeforeCause, "effect_before_cause", kWarning, "an effect is earlier than its cause"},
+    {kDependencyCycle, "dependency_cycle", kWarning, "dependencies form a cycle"},
+    {kLaunchWithoutKernel, "launch_without_kernel", kWarning, "a launch has no kernel in the trace"},
     {kUnfinishedRecording, "unfinished_recording", kWarning, "the recorder did not close the file", true},
     {kRestartedRecording, "restarted_recording", kWarning, "recording stopped and started again"},
     {kProducerWarning, "producer_warning", kWarning, "the producer left a warning"},
@@ -87,6 +108,12 @@ uint64_t Findings::Count(Code code) const {
     if (finding.code == code) return finding.count;
   }
   return 0;
+}
+
+Findings Findings::Only(std::initializer_list<Code> codes) const {
+  Findings some = *this;
+  std::erase_if(some.findings_, [&](const Finding& each) { return std::ranges::count(codes, each.code) == 0; });
+  return some;
 }
 
 Finding& Findings::Entry(Code code) {

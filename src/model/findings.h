@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
 #include <optional>
 #include <span>
 #include <string>
@@ -19,7 +20,9 @@ enum class Code : uint8_t {
   kCorruptCompression,
   kTruncated,
   kMalformed,
+  kRecordUndecodable,
   kProducerLoss,
+  kEventsDropped,
   kProducerError,
   kAuxLoss,
   kBadAuxData,
@@ -34,6 +37,25 @@ enum class Code : uint8_t {
   kStepWithoutBegin,
   kEndNameMismatch,
   kUnclosedSlice,
+  kSeqNotIncreasing,
+  kSeqDuplicate,
+  kCauseUnknown,
+  kCauseSelf,
+  kBeginWithoutSpanId,
+  kEndWithoutSpanId,
+  kSpanUnclosed,
+  kSpanNegative,
+  kSummaryMissing,
+  kSummaryMisplaced,
+  kSummaryMismatch,
+  kSpanKindMismatch,
+  kBadConfidence,
+  kTimeReversed,
+  kUnknownVariant,
+  kTrailingBytes,
+  kEffectBeforeCause,
+  kDependencyCycle,
+  kLaunchWithoutKernel,
   kUnfinishedRecording,
   kRestartedRecording,
   kProducerWarning,
@@ -81,6 +103,8 @@ struct Place {
   std::optional<uint64_t> offset;  // Into the input, after decompression.
   std::optional<int64_t> ts;
   std::optional<uint64_t> line;  // From 1.
+  std::optional<uint64_t> record;  // From 0, in a format whose records are numbered.
+  std::optional<uint64_t> seq;
 };
 
 struct Occurrence {
@@ -133,6 +157,7 @@ class Findings {
   // In the order of the codes.
   std::span<const Finding> all() const { return findings_; }
   uint64_t Count(Code code) const;
+  Findings Only(std::initializer_list<Code> codes) const;
 
  private:
   Finding& Entry(Code code);

@@ -152,8 +152,8 @@ struct LiveBlock {
 
 struct Kernel {
   Action ActionOf(const KernelEvent& event) const { return types[event.type].action; }
-  bool IsLessUrgent(int16_t priority, int16_t other) const {
-    return larger_is_urgent ? priority < other : priority > other;
+  bool IsLessUrgent(int16_t a, int16_t b) const {
+    return larger_is_urgent ? a < b : a > b;
   }
 
   bool larger_is_urgent = true;

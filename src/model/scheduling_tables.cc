@@ -59,7 +59,10 @@ std::vector<TableSchema> SchedulingTables(const Trace& trace) {
            {RowNumber("id"), Member("ts", states, &ThreadState::ts), Member("dur", states, &ThreadState::dur),
             Member("cpu", states, &ThreadState::cpu), Member("utid", states, &ThreadState::thread),
             Interned("state", trace, [&](size_t row) { return states[row].state; }), NoIntegers("io_wait"),
-            NoText("blocked_function"), Member("waker_utid", states, &ThreadState::waker)}},
+            NoText("blocked_function"), Member("waker_utid", states, &ThreadState::waker),
+            MakeColumn("irq_context", [&](size_t row) {
+              return states[row].waker ? std::optional<int64_t>(states[row].is_woken_by_interrupt) : std::nullopt;
+            })}},
           InstanceTable(trace)};
 }
 

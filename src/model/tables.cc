@@ -8,6 +8,7 @@
 #include <memory>
 #include <mutex>
 
+#include "model/dependency_tables.h"
 #include "model/profile_tables.h"
 #include "model/scheduling_tables.h"
 #include "model/table_columns.h"
@@ -119,16 +120,6 @@ TableSchema CounterTable(const Trace& trace) {
        MakeColumn<Int128>("int_value", [&](size_t row) { return counters[row].value.AsInteger(); })}};
 }
 
-TableSchema FlowTable(const Trace& trace) {
-  const auto& flows = trace.flows;
-  return {"flow",
-          flows.size(),
-          {RowNumber("id"), Member("slice_out", flows, &Flow::from), Member("slice_in", flows, &Flow::to),
-           Member("arg_set_id", flows, &Flow::arguments),
-           Interned("flow_name", trace, [&](size_t row) { return trace.dictionary[flows[row].label].name; }),
-           Interned("flow_category", trace, [&](size_t row) { return trace.dictionary[flows[row].label].category; })}};
-}
-
 // "args.frames[12].url" is "args.frames.url".
 std::string FlatKey(std::string_view key) {
   std::string flat;
@@ -199,7 +190,8 @@ std::vector<TableSchema> LedgerTables(const Trace& trace) {
         MakeTextColumn("message", [findings](size_t row) { return findings[row].Message(); }),
         MakeColumn("ts", [place](size_t row) { return place(row).ts; }),
         MakeColumn("byte_offset", [place](size_t row) { return place(row).offset; }),
-        MakeColumn("line", [place](size_t row) { return place(row).line; })}},
+        MakeColumn("line", [place](size_t row) { return place(row).line; }),
+        MakeColumn("record", [place](size_t row) { return place(row).record; })}},
       {"loss",
        losses.size(),
        {RowNumber("id"), Member("ts", losses, &Loss::from), MakeColumn("dur", loss_duration),
@@ -254,12 +246,11 @@ std::vector<TableSchema> DescribeTables(const Trace& trace, const Workers& worke
       ThreadTable(trace),
       ProcessTable(trace),
       CounterTable(trace),
-      FlowTable(trace),
       ArgsTable(trace, workers),
       MetadataTable(trace),
       BoundsTable(trace),
   };
-  for (const auto& group : {SampleTables(trace), SchedulingTables(trace), KernelTables(trace), HardwareTables(trace),
+  for (const auto& group : {DependencyTables(trace), SampleTables(trace), SchedulingTables(trace), KernelTables(trace), HardwareTables(trace),
                             LedgerTables(trace)}) {
     tables.insert(tables.end(), group.begin(), group.end());
   }

@@ -10,7 +10,9 @@
 #include "base/decimal.h"
 #include "base/memory.h"
 #include "model/arguments.h"
+#include "model/causality.h"
 #include "model/dictionary.h"
+#include "model/gpu.h"
 #include "model/hardware.h"
 #include "model/ids.h"
 #include "model/kernel.h"
@@ -114,6 +116,8 @@ struct SliceStep {
 struct Flow {
   SliceId from;
   SliceId to;
+  int64_t from_ts;
+  int64_t to_ts;
   LabelId label;
   ArgSetId arguments;
 };
@@ -186,6 +190,7 @@ struct ThreadState {
   ThreadId thread;
   StringId state;
   ThreadId waker;
+  bool is_woken_by_interrupt = false;  // Which happened to run on top of the waker.
 };
 
 // One job of a task, from being woken to going back to sleep, or one call of an interrupt.
@@ -228,6 +233,7 @@ struct Trace {
     std::string format;
     std::string compression;
     std::string producer;  // Empty if unknown.
+    bool has_gpu_work = false;  // Known whether or not `gpu` is filled.
   };
 
   Source source;
@@ -247,6 +253,7 @@ struct Trace {
   Slices slices;
   std::vector<SliceStep> steps;
   Column<Flow> flows;
+  std::vector<Flow> implied_flows;  // What the rules of a runtime add, such as a launch or the wait for a stream.
   Column<CounterValue> counters;
 
   std::vector<Mapping> mappings;
@@ -259,6 +266,9 @@ struct Trace {
   LargeVector<ThreadState> thread_states;
   LargeVector<Instance> instances;  // Each thread's are in order of time.
   std::vector<PartialInstance> partial_instances;
+
+  Causality causality;
+  Gpu gpu;
 
   Kernel kernel;
   LargeVector<LogMessage> log;  // In order of time.

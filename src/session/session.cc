@@ -55,8 +55,10 @@ void Flame::WriteSvg(const Sink& sink) const {
 struct Session::State {
   explicit State(unsigned threads) : workers(threads) {}
 
-  const Trace& Whole() const {
-    if (is_scheduling_only) throw Error("a trace opened with LoadOptions::scheduling_only answers only Sched");
+  // `needed` is the narrowest purpose that answers the question.
+  const Trace& For(Purpose needed) const {
+    const bool is_enough = purpose == needed || purpose == Purpose::kAny || (purpose == Purpose::kTotals && needed != Purpose::kAny);
+    if (!is_enough) throw Error("the trace was opened with a LoadOptions::purpose that leaves this question out");
     return trace;
   }
 
@@ -72,7 +74,7 @@ struct Session::State {
 
   Workers workers;
   Trace trace;
-  bool is_scheduling_only = false;
+  Purpose purpose = Purpose::kAny;
   std::unique_ptr<Database> database;  // Opened by the first query.
   std::atomic<Database*> open_database = nullptr;
 };
@@ -90,7 +92,7 @@ Session Session::Open(const std::string& path, const LoadOptions& options) {
   if (options.frequency_hz && (*options.frequency_hz == 0 || *options.frequency_hz > kHighestFrequency))
     throw Error("the frequency must be from 1 Hz to 1000 GHz");
   auto state = std::make_unique<State>(options.threads);
-  state->is_scheduling_only = options.scheduling_only;
+  state->purpose = options.purpose;
   // perf record --threads and --kcore write a folder, whose file "data" leads to the rest.
   std::error_code ignored;
   const std::filesystem::path header = std::filesystem::path(path) / "data";
@@ -99,33 +101,41 @@ Session Session::Open(const std::string& path, const LoadOptions& options) {
   return Session(std::move(state));
 }
 
-Report Session::Summary(const Filter& filter) const { return state_->Timed(Summarise(state_->Whole(), filter)); }
+Report Session::Summary(const Filter& filter) const { return state_->Timed(Summarise(state_->For(Purpose::kTotals), filter)); }
 Report Session::Verify(const VerifyOptions& options) const {
-  return state_->Timed(assay::Verify(state_->Whole(), options));
+  return state_->Timed(assay::Verify(state_->For(Purpose::kVerify), options));
 }
-Report Session::Top(const TopOptions& options) const { return state_->Timed(assay::Top(state_->Whole(), options)); }
-Report Session::Tree(const TreeOptions& options) const { return state_->Timed(assay::Tree(state_->Whole(), options)); }
+Report Session::Top(const TopOptions& options) const { return state_->Timed(assay::Top(state_->For(Purpose::kTotals), options)); }
+Report Session::Tree(const TreeOptions& options) const { return state_->Timed(assay::Tree(state_->For(Purpose::kTotals), options)); }
 Report Session::Samples(const SamplesOptions& options) const {
-  return state_->Timed(assay::Samples(state_->Whole(), options));
+  return state_->Timed(assay::Samples(state_->For(Purpose::kTotals), options));
 }
-Report Session::Aux(const AuxOptions& options) const { return state_->Timed(assay::Aux(state_->Whole(), options)); }
+Report Session::Aux(const AuxOptions& options) const { return state_->Timed(assay::Aux(state_->For(Purpose::kTotals), options)); }
 Report Session::Sched(const SchedOptions& options) const {
-  return state_->Timed(assay::Sched(state_->trace, options, state_->workers));
+  return state_->Timed(assay::Sched(state_->For(Purpose::kSched), options, state_->workers));
+}
+
+Report Session::CriticalPath(const CriticalPathOptions& options) const {
+  return state_->Timed(assay::CriticalPath(state_->For(Purpose::kAny), options, state_->workers));
+}
+
+Report Session::Gpu(const GpuOptions& options) const {
+  return state_->Timed(GpuBreakdown(state_->For(Purpose::kAny), options));
 }
 
 Report Session::Log(const LogOptions& options) const {
-  return state_->Timed(assay::Log(state_->Whole(), options, state_->workers));
+  return state_->Timed(assay::Log(state_->For(Purpose::kTotals), options, state_->workers));
 }
 
 Flame Session::Fold(const FlameOptions& options) const {
-  FoldedStacks folded = assay::Fold(state_->Whole(), options);
+  FoldedStacks folded = assay::Fold(state_->For(Purpose::kTotals), options);
   folded.report = state_->Timed(std::move(folded.report));
   return Flame(std::make_unique<Flame::State>(
       Flame::State{std::move(folded), std::filesystem::path(state_->trace.source.name).filename()}));
 }
 
 Report Session::Query(std::string_view sql) {
-  if (!state_->Whole().has_details) throw Error("SQL needs a trace that was opened with LoadOptions::details");
+  if (!state_->For(Purpose::kAny).has_details) throw Error("SQL needs a trace that was opened with LoadOptions::details");
   if (!state_->database) {
     state_->database = std::make_unique<Database>(state_->trace, state_->workers);
     state_->open_database = state_->database.get();

@@ -31,7 +31,7 @@ TEST(Session, RefusesSqlWithoutDetails) {
 
 TEST(Session, AnswersOnlySchedIfAskedForNoMore) {
   const TextFile file(kTrace);
-  const Session session = Session::Open(file.path(), {.scheduling_only = true});
+  const Session session = Session::Open(file.path(), {.purpose = Purpose::kSched});
   EXPECT_EQ(session.Sched().verdict, Verdict::kUnmeasurable);
   EXPECT_THROW(session.Top(), Error);
 }

@@ -10,6 +10,7 @@
 #include "assay/error.h"
 #include "base/text.h"
 #include "import/chrome_json/document_parser.h"
+#include "import/chrome_json/kineto.h"
 #include "import/chrome_json/v8_profiles.h"
 #include "import/json/flatten.h"
 
@@ -52,8 +53,10 @@ class Importer {
                                  leftovers_.earliest_nonzero_ts > kFarFromZero &&
                                  leftovers_.earliest_nonzero_ts != kEndOfTime;
     if (zero_is_unknown) ledger.findings.Take(leftovers_.zero_kernels);
-    Trace trace = std::move(builder_).Finish({.zero_is_unknown = zero_is_unknown});
+    Trace trace = std::move(builder_).Finish({.zero_is_unknown = zero_is_unknown, .keeps_origins = !leftovers_.kineto.empty()});
     MarkSummaryThreads(trace);
+    trace.source.has_gpu_work = HasKernels(trace);
+    if (!leftovers_.kineto.empty()) LinkKineto(leftovers_.kineto, trace);
     return trace;
   }
 
@@ -65,7 +68,7 @@ class Importer {
   };
 
   std::unique_ptr<RunReader> NewReader() {
-    return std::make_unique<RunReader>(builder_.trace().dictionary, builder_.batch_storage(), job_.simd);
+    return std::make_unique<RunReader>(builder_.trace().dictionary, builder_.batch_storage(), job_.simd, job_.options.purpose == Purpose::kAny);
   }
 
   void ReadAll() {

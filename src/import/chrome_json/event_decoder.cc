@@ -91,6 +91,8 @@ inline uint64_t PackSpelling(const JsonValue& value) {
 void Leftovers::Take(Leftovers& other) {
   std::move(other.deferred.begin(), other.deferred.end(), std::back_inserter(deferred));
   other.deferred.clear();
+  kineto.insert(kineto.end(), other.kineto.begin(), other.kineto.end());
+  other.kineto.clear();
   zero_kernels.Take(other.zero_kernels);
   earliest_nonzero_ts = std::min(earliest_nonzero_ts, other.earliest_nonzero_ts);
 }
@@ -190,6 +192,7 @@ inline void EventDecoder::AddComplete(const Event& event, const Times& times) {
     leftovers_.zero_kernels.Add(Code::kLostTiming, {.offset = event.origin}, [&] { return event.Describe(); });
   }
   AddSpan(event, ThreadSlot(event), times.ts, times.dur);
+  if (links_gpu_) AppendKinetoRecord(event, leftovers_.kineto);
 }
 
 void EventDecoder::AddInstant(const Event& event, const Times& times) {

@@ -7,6 +7,7 @@
 
 #include "import/chrome_json/event.h"
 #include "import/chrome_json/id_cache.h"
+#include "import/chrome_json/kineto_record.h"
 #include "model/builders/event_batch.h"
 
 namespace assay::chrome_json {
@@ -24,6 +25,7 @@ struct Leftovers {
   // other times are anywhere near 0.
   Findings zero_kernels;
   int64_t earliest_nonzero_ts = kEndOfTime;
+  std::vector<KinetoRecord> kineto;
 
   void Take(Leftovers& other);
 };
@@ -36,7 +38,7 @@ struct DecodedBatch {
 // Gives each phase its meaning, and enters each event in the ledger. One for each worker.
 class EventDecoder {
  public:
-  EventDecoder(Dictionary& dictionary, BatchStorage storage) : ids_(dictionary), batch_(storage) {}
+  EventDecoder(Dictionary& dictionary, BatchStorage storage, bool links_gpu) : ids_(dictionary), batch_(storage), links_gpu_(links_gpu) {}
 
   void Start(uint64_t offset);
   // The event has a "ph", and lies in a PaddedText that lasts until the batch is sealed.
@@ -95,6 +97,7 @@ class EventDecoder {
 
   IdCache ids_;
   EventBatch batch_;
+  bool links_gpu_;
   Leftovers leftovers_;
   std::array<RecentThread, size_t{1} << kRecentThreadBits> recent_threads_;
 };

@@ -24,8 +24,8 @@ struct GuessedRun {
 // trace, and needs no knowledge of what came before. Everything else is left to DocumentParser.
 class RunReader {
  public:
-  RunReader(Dictionary& dictionary, BatchStorage storage, SimdLevel simd)
-      : objects_(kKeys, simd), decoder_(dictionary, storage) {}
+  RunReader(Dictionary& dictionary, BatchStorage storage, SimdLevel simd, bool links_gpu)
+      : objects_(kKeys, simd), decoder_(dictionary, storage, links_gpu) {}
 
   // Begins a batch, for text that starts at this offset of the input.
   void Start(const PaddedText& text, uint64_t offset);

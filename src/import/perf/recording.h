@@ -66,6 +66,7 @@ struct SchedRecord {
   int32_t other_tid = kNoTask;  // The one that runs next, or is woken.
   int32_t other_priority = 0;
   StringId state;
+  bool is_in_interrupt = false;
 };
 
 // What one pass over the records gathers. Records are written one CPU's buffer at a time, so nothing can be resolved

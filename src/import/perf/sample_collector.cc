@@ -164,8 +164,11 @@ void SampleCollector::AddSchedRecord(const SchedFields& layout, const SampleFiel
   const Stamp& stamp = fields.stamp;
   if (stamp.ts == kUnknownTime) return;
   if (layout.woken != nullptr) {
-    recording_.sched.push_back(
-        {SchedRecord::Kind::kWake, stamp.ts, stamp.cpu, stamp.pid, stamp.tid, read_32(layout.woken)});
+    // Every tracepoint's record has the kernel's flags in its third byte.
+    constexpr uint8_t kHardSoftOrNonMaskable = 0x08 | 0x10 | 0x40;
+    SchedRecord wake = {SchedRecord::Kind::kWake, stamp.ts, stamp.cpu, stamp.pid, stamp.tid, read_32(layout.woken)};
+    wake.is_in_interrupt = fields.raw.size() > 2 && (fields.raw[2] & kHardSoftOrNonMaskable) != 0;
+    recording_.sched.push_back(wake);
   } else if (const std::optional<int64_t> state = read(layout.state)) {
     StringId& name = state_names_[*state];
     if (!name) name = builder_.trace().dictionary.Intern(layout.tracepoint->StateLetters(*state));

@@ -39,7 +39,7 @@ class Scheduling {
       case kTracepoint: return ApplyTracepoint(record);
       case kWake:
         if (const ThreadId woken = Followed(record.other_tid, record))
-          builder_.Wake(record.ts, woken, tasks_.Find(record.pid, record.tid, TurnOf(record)));
+          builder_.Wake(record.ts, woken, tasks_.Find(record.pid, record.tid, TurnOf(record)), record.is_in_interrupt);
         return;
       case kExec:
         // Recording starts here, on a thread that is already running.

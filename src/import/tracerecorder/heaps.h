@@ -16,7 +16,7 @@ class Heaps {
   explicit Heaps(Kernel& kernel) : kernel_(kernel) {}
 
   // What the recorder says is in use: now, or at the end of the trace.
-  void SetLevel(ObjectId heap, int64_t level);
+  void SetLevel(ObjectId id, int64_t level);
   void SetFinalLevel(ObjectId heap, int64_t level) { heaps_[heap].final_level = level; }
 
   // These take the journal's latest event, whose value is a size if it has one.

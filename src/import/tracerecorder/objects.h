@@ -84,7 +84,7 @@ class Objects {
   ObjectId Begin(uint64_t address);
   ObjectId Living(uint64_t address) const;
   ThreadId FindThread(ObjectId object, uint8_t core);
-  void ApplyState(ObjectId object);
+  void ApplyState(ObjectId id);
 
   TraceBuilder& builder_;
   Trace& trace_;

@@ -57,7 +57,7 @@ Replay::Replay(TraceBuilder& builder, const LoadOptions& options, const Target& 
       trace_(builder.trace()),
       kernel_(trace_.kernel),
       platform_(target.platform),
-      keeps_everything_(!options.scheduling_only),
+      keeps_everything_(options.purpose != Purpose::kSched),
       objects_(builder, target.platform.name),
       scheduler_(trace_, target.cores, continuity_, keeps_everything_),
       contexts_(target.cores) {

@@ -21,10 +21,10 @@ class Scheduler {
   ThreadId Running(uint8_t core) const { return cores_[core].running; }
   bool IsInInterrupt(uint8_t core) const { return !cores_[core].interrupts.empty(); }
 
-  // `action` is one of the three kinds of switch.
-  void Switch(uint8_t core, ThreadId task, Action action);
-  void BeginInterrupt(uint8_t core, ThreadId interrupt);
-  void ResumeInterrupt(uint8_t core, ThreadId interrupt);
+  // `index` is a core's, and `action` one of the three kinds of switch.
+  void Switch(uint8_t index, ThreadId task, Action action);
+  void BeginInterrupt(uint8_t index, ThreadId interrupt);
+  void ResumeInterrupt(uint8_t index, ThreadId interrupt);
   void Ready(ThreadId task, ThreadId waker);
 
   // What a task's call will lead to when it leaves the processor. The last four end its instance.
@@ -46,7 +46,7 @@ class Scheduler {
   void ChangePriority(ThreadId task, int16_t priority, bool is_lent);
 
   // Events of one core, or of all, are missing from now on. To be called before the epoch goes up.
-  void Lose(std::optional<uint8_t> core);
+  void Lose(std::optional<uint8_t> lossy);
   void Finish();
 
  private:
@@ -87,7 +87,7 @@ class Scheduler {
   }
   Actor& Refresh(ThreadId thread);
 
-  void StartRun(uint8_t core, ThreadId thread, bool is_return);
+  void StartRun(uint8_t index, ThreadId thread, bool is_return);
   void CountRun(Core& core);
   void EndRun(Core& core, StringId state);
   void Preempt(Core& core);

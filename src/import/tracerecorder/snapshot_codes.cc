@@ -7,9 +7,6 @@
 namespace assay::recorder {
 namespace {
 
-using enum SnapshotCode::Layout;
-using enum SnapshotCode::Class;
-
 class CodeTable {
  public:
   constexpr CodeTable() {
@@ -21,6 +18,9 @@ class CodeTable {
   constexpr const SnapshotCode& operator[](uint8_t code) const { return codes_[code]; }
 
  private:
+  using enum SnapshotCode::Layout;
+  using enum SnapshotCode::Class;
+
   // Consecutive codes that differ only in their types.
   constexpr void Add(size_t first, SnapshotCode code, std::initializer_list<uint16_t> types = {0}) {
     for (const uint16_t type : types) {
@@ -124,8 +124,8 @@ constexpr CodeTable kSnapshotCodes;
 SnapshotCode DescribeCode(uint8_t code, uint8_t second_byte) {
   SnapshotCode described = kSnapshotCodes[code];
   // A create that failed has no handle, so a second byte is the time of an older layout.
-  if (((code >= 0x40 && code <= 0x47) || code == 0xc3) && second_byte != 0) described.layout = kNumber;
-  if (code == 0xb9 && second_byte == 0) return {kHandle, 0x44};
+  if (((code >= 0x40 && code <= 0x47) || code == 0xc3) && second_byte != 0) described.layout = SnapshotCode::Layout::kNumber;
+  if (code == 0xb9 && second_byte == 0) return {SnapshotCode::Layout::kHandle, 0x44};
   return described;
 }
 

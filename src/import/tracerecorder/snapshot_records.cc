@@ -115,7 +115,7 @@ class RecordReader {
 
   // The header has the time of the last event. It anchors a ring that has wrapped, and checks one that has not.
   void PlaceInTime() {
-    const int64_t stated = static_cast<int64_t>(std::min<uint64_t>(layout_.last_time, kEndOfTime / 2));
+    const auto stated = static_cast<int64_t>(std::min<uint64_t>(layout_.last_time, kEndOfTime / 2));
     const int64_t shift = layout_.has_wrapped ? std::max(stated - ticks_, -events_.front().ticks) : 0;
     for (SnapshotEvent& event : events_) event.ticks += shift;
     const bool has_last = !layout_.StoppedWhenFull() && bytes_.size() >= layout_.size;

@@ -33,8 +33,8 @@ class Assembler {
     });
     // Freeing the events before nesting touches the other half of the columns takes a quarter off the peak of memory.
     events_ = {};
-    workers_.ForEach(order.size(), [&](size_t task, size_t worker) { Nest({order[task]}, outcomes_[worker]); });
-    if (trace_.has_details) trace_.slice_details.byte_offset = std::move(origins_);
+    workers_.ForEach(order.size(), [&](size_t task, size_t worker) { Nest({order[task]}, options, outcomes_[worker]); });
+    if (trace_.has_details || options.keeps_origins) trace_.slice_details.byte_offset = std::move(origins_);
 
     for (Outcome& outcome : outcomes_) {
       trace_.ledger.Take(outcome.ledger);
@@ -133,11 +133,11 @@ class Assembler {
     outcome.steps.insert(outcome.steps.end(), steps.begin(), steps.end());
   }
 
-  void Nest(TimelineId id, Outcome& outcome) {
+  void Nest(TimelineId id, const AssemblyOptions& options, Outcome& outcome) {
     Timeline& timeline = trace_.timelines[id.index];
     if (timeline.kind == TimelineKind::kCounter || timeline.rows.size() == 0) return;
     TimelineRows rows = RowsOf(id, outcome);
-    const Nesting nesting = NestSlices(rows);
+    const Nesting nesting = NestSlices(rows, !options.are_spans_checked);
     timeline.tracks = nesting.tracks;
     if (timeline.kind == TimelineKind::kAsync) timeline.name = trace_.SliceName(timeline.rows.first);
     outcome.bounds.Include(nesting.bounds);
@@ -198,7 +198,7 @@ class Assembler {
     for (const BoundFlowPoint& point : flow_points_) {
       if (!is_linked(point)) continue;
       const BoundFlowPoint& source = flow_points_[point.source.index];
-      *next++ = {.from = source.slice, .to = point.slice, .label = point.label};
+      *next++ = {source.slice, point.slice, source.ts, point.ts, point.label};
       if (trace_.has_details) details_.flows.push_back({own_record(source), own_record(point)});
     }
   }

@@ -25,6 +25,10 @@ struct RunsByTimeline {
 struct AssemblyOptions {
   // Empty slices at time 0 have lost their times, and are kept out of the trace's bounds.
   bool zero_is_unknown = false;
+  // The importer has reported the spans that never end, and its format lets them cross.
+  bool are_spans_checked = false;
+  // Fills `SliceDetails::byte_offset` even without details.
+  bool keeps_origins = false;
 };
 
 // Turns events into the trace's slices, tracks, steps, flows, counter values and bounds, one timeline at a time on

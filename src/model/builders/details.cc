@@ -65,10 +65,10 @@ void AttachDetails(DetailSources sources, const Workers& workers, Trace& trace) 
   details.arguments = Column<ArgSetId>(slices);
   Column<EncodedArgSet> sets(slices + sources.steps.size() + sources.flows.size() + sources.kept.size());
 
-  workers.ForEach((slices + kSlicesPerTask - 1) / kSlicesPerTask, [&](size_t task, size_t /*worker*/) {
+  workers.ForEachRange(slices, kSlicesPerTask, [&](size_t first, size_t last, size_t /*worker*/) {
     DetailFinder begins(sources.batches);
     DetailFinder ends(sources.batches);
-    for (size_t row = task * kSlicesPerTask; row < std::min((task + 1) * kSlicesPerTask, slices); ++row) {
+    for (size_t row = first; row < last; ++row) {
       const RecordDetail& begin = begins.Find(details.byte_offset[row]);
       const RecordDetail& end = ends.Find(sources.slice_ends[row]);
       details.thread_ts[row] = begin.thread_ts;

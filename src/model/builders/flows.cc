@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <bit>
-#include <numeric>
 #include <tuple>
 
 #include "base/hash.h"
+#include "base/row_groups.h"
 #include "base/run_sort.h"
 #include "base/text.h"
 #include "model/slice_cursor.h"
@@ -39,6 +39,7 @@ class Linker {
       const auto last =
           std::find_if(first, sorted_.end(), [&](const Key& key) { return !same_flow(key) || key.ts != first->ts; });
       FollowMoment({first, last});
+      if (first == sorted_.begin() || !same_flow(first[-1])) CheckDirection({first, sorted_.end()});
       if (last == sorted_.end() || !same_flow(*last)) Abandon();
       first = last;
     }
@@ -68,6 +69,16 @@ class Linker {
       Follow(points_[keys[taken].index]);
       taken = next(taken + 1, take_start);
     }
+  }
+
+  // An id that is used again would explain a finish before a start, so only a flow of these two points is reported.
+  void CheckDirection(std::span<const Key> keys) {
+    const auto belongs = [&](size_t index) {
+      return index < keys.size() && keys[index].id == keys[0].id && keys[index].label == keys[0].label;
+    };
+    const BoundFlowPoint& point = points_[keys[0].index];
+    if (point.role == Role::kStart || point.role == Role::kStep || !belongs(1) || belongs(2)) return;
+    if (points_[keys[1].index].role == Role::kStart && keys[1].ts > point.ts) Report(Code::kEffectBeforeCause, point);
   }
 
   void Follow(BoundFlowPoint& point) {
@@ -141,17 +152,12 @@ void LinkFlowPoints(std::span<BoundFlowPoint> points, const Dictionary& dictiona
   const auto group_of = [&](const BoundFlowPoint& point) {
     return HashBits(point.id.bits >> kNearIdBits, std::countr_zero(groups));
   };
-  std::vector<size_t> bounds(groups + 1);
-  for (const BoundFlowPoint& point : points) ++bounds[group_of(point)];
-  std::inclusive_scan(bounds.begin(), bounds.end(), bounds.begin());
-  Column<uint32_t> indices(points.size());
-  for (size_t index = points.size(); index-- > 0;)
-    indices[--bounds[group_of(points[index])]] = static_cast<uint32_t>(index);
+  const RowGroups grouped(points.size(), groups, [&](size_t index) { return group_of(points[index]); });
 
   std::vector<Findings> findings_by_worker(workers.size());
   workers.ForEach(groups, [&](size_t group, size_t worker) {
     Linker(points, dictionary, findings_by_worker[worker])
-        .Link({indices.begin() + bounds[group], indices.begin() + bounds[group + 1]});
+        .Link(grouped[group]);
   });
   for (Findings& each : findings_by_worker) findings.Take(each);
 }

@@ -20,7 +20,7 @@ namespace {
 // are kept in order, so that a step costs log(lanes).
 class Nester {
  public:
-  explicit Nester(TimelineRows& rows) : rows_(rows), slices_(rows.slices) {}
+  Nester(TimelineRows& rows, bool reports_findings) : rows_(rows), slices_(rows.slices), reports_findings_(reports_findings) {}
 
   Nesting Run() {
     const RowRange range = rows_.range();
@@ -60,7 +60,7 @@ class Nester {
       const int64_t end = slices_.end(row);
       const bool crosses = !by_end_.empty() && by_end_.begin()->end < end;
       if (!crosses && by_end_.size() <= 1 && (by_end_.empty() || by_end_.begin()->lane == 0)) break;
-      if (crosses) ReportCrossing(row, by_end_.begin()->slice);
+      if (crosses && reports_findings_) ReportCrossing(row, by_end_.begin()->slice);
       const Top holder = TakeHolder(end);
       Attach(row, holder.slice, holder.lane);
       Push(SliceId::At(row), holder.lane);
@@ -122,8 +122,10 @@ class Nester {
 
     if (slices_.dur[row] == kOpenDuration) {
       nesting_.open.push_back(SliceId::At(row));
+      if (reports_findings_) {
       rows_.ledger.findings.Add(Code::kUnclosedSlice, rows_.PlaceOf(row),
                                 [&] { return rows_.Describe(slices_.label[row]); });
+      }
     }
     if (ts == 0 && slices_.dur[row] == 0) {
       nesting_.has_zeros = true;
@@ -143,6 +145,7 @@ class Nester {
 
   TimelineRows& rows_;
   Slices& slices_;
+  bool reports_findings_;
   Nesting nesting_;
   std::set<Top> by_end_;
   std::set<Top, StartedLater> by_start_;
@@ -151,6 +154,6 @@ class Nester {
 
 }  // namespace
 
-Nesting NestSlices(TimelineRows& rows) { return Nester(rows).Run(); }
+Nesting NestSlices(TimelineRows& rows, bool reports_findings) { return Nester(rows, reports_findings).Run(); }
 
 }  // namespace assay

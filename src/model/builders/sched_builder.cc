@@ -93,12 +93,12 @@ void SchedBuilder::SwitchOut(const Switch& at, StringId state) {
   StartState({.ts = at.ts, .thread = at.thread, .state = state});
 }
 
-void SchedBuilder::Wake(int64_t ts, ThreadId thread, ThreadId waker) {
+void SchedBuilder::Wake(int64_t ts, ThreadId thread, ThreadId waker, bool is_in_interrupt) {
   if (const size_t row = OpenFor(thread).state; row != kNoRow) {
     const ThreadState& state = trace_.thread_states[row];
     if (trace_.dictionary[state.state].starts_with('R') && !CrossesGap(state, row)) return;  // Or "Running".
   }
-  StartState({.ts = ts, .thread = thread, .state = runnable_, .waker = waker});
+  StartState({.ts = ts, .thread = thread, .state = runnable_, .waker = waker, .is_woken_by_interrupt = is_in_interrupt});
 }
 
 void SchedBuilder::Gap(CpuId cpu) {

@@ -27,7 +27,7 @@ class SchedBuilder {
   void SwitchIn(const Switch& at, std::optional<int32_t> priority);
   // `state` is in the letters of Linux: "R" is runnable, "S" asleep, "X" dead.
   void SwitchOut(const Switch& at, StringId state);
-  void Wake(int64_t ts, ThreadId thread, ThreadId waker);
+  void Wake(int64_t ts, ThreadId thread, ThreadId waker, bool is_in_interrupt);
   bool Knows(ThreadId thread) { return OpenFor(thread).state != kNoRow; }
   // Events of this CPU, or of any if it is empty, were lost just now. The spans that cross the loss are dropped.
   void Gap(CpuId cpu);

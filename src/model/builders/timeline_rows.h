@@ -53,6 +53,6 @@ struct Nesting {
 
 // Fills in each row's parent, depth and self time. Its track is set to the timeline's index plus its lane.
 // The self time of an open slice is left as minus the time of its closed children.
-Nesting NestSlices(TimelineRows& rows);
+Nesting NestSlices(TimelineRows& rows, bool reports_findings);
 
 }  // namespace assay

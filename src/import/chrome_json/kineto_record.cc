@@ -1,0 +1,33 @@
+#include "import/chrome_json/kineto_record.h"
+
+#include "import/json/scanner.h"
+
+namespace assay::chrome_json {
+
+// The names in capitals are from before PyTorch 1.13.
+std::optional<KinetoRecord::Role> KinetoRoleOf(std::string_view category) {
+  using enum KinetoRecord::Role;
+  if (category.ends_with("_runtime") || category.ends_with("_driver") || category == "Runtime") return kCall;
+  if (category == "kernel" || category == "Kernel") return kKernel;
+  if (category == "gpu_memcpy" || category == "gpu_memset" || category == "Memcpy" || category == "Memset") return kCopy;
+  return category == "cuda_sync" ? std::optional(kWait) : std::nullopt;
+}
+
+void AppendKinetoRecord(const Event& event, std::vector<KinetoRecord>& records) {
+  const std::optional<KinetoRecord::Role> role = KinetoRoleOf(event[Key::kCat].raw());
+  if (!role) return;
+  KinetoRecord record = {event.origin, *role};
+  ForEachMember(event[Key::kArgs], [&](std::string_view key, const JsonValue& value) {
+    int64_t* const field = key == "correlation"                         ? &record.correlation
+                           : key == "device"                            ? &record.device
+                           : key == "stream"                            ? &record.stream
+                           : key == "wait_on_stream"                    ? &record.event_stream
+                           : key == "wait_on_cuda_event_record_corr_id" ? &record.event_correlation
+                                                                        : nullptr;
+    if (field != nullptr) *field = ParseInteger(value.raw()).value_or(KinetoRecord::kNone);
+  });
+  // Other producers have a category "kernel" too.
+  if (record.correlation != KinetoRecord::kNone || record.stream != KinetoRecord::kNone) records.push_back(record);
+}
+
+}  // namespace assay::chrome_json
