@@ -2,8 +2,9 @@
 JOBS ?= $(shell nproc)
 PYTHON := /usr/bin/python3
 BUILD := cmake --build --parallel $(JOBS) --preset
+CARGO := cd tests/interop && PATH=/usr/bin:$$PATH CARGO_TARGET_DIR=$(CURDIR)/build/interop cargo
 
-.PHONY: all demo test check lint format bench clean test-tools
+.PHONY: all demo test check lint format bench interop clean test-tools
 
 all:
 	@scripts/setup.sh build
@@ -37,9 +38,17 @@ format: test-tools
 
 # TRACES="a.json b.json" measures your own files.
 bench: all
-	@scripts/setup.sh bench
+	@scripts/setup.sh bench hta
 	$(BUILD) release --target simdjson_pass workload
 	$(PYTHON) bench/run.py $(TRACES)
+
+# Compares Assay with Katra's own crates, which cargo fetches.
+interop: test-tools all
+	@scripts/setup.sh interop
+	$(CARGO) clippy --quiet -- --deny warnings
+	$(CARGO) build --quiet --release
+	$(PYTHON) -m pytest -n $(JOBS) tests/interop
+	$(PYTHON) bench/run.py --only interop
 
 test-tools:
 	@scripts/setup.sh build demo bench test

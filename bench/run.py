@@ -3,6 +3,7 @@
 import argparse
 import gzip
 import json
+import math
 import os
 import shutil
 import subprocess
@@ -13,7 +14,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
+import causal_inputs
 import inputs
 import perf_inputs
 import recorder_data
@@ -21,7 +24,10 @@ import recorder_inputs
 
 BUILD = Path(__file__).resolve().parents[1] / "build"
 ASSAY = BUILD / "bin/assay"
-PARTS = ["json", "perf", "rtos"]
+KATRA_PEER = BUILD / "interop/release/katra-peer"
+HTA = [BUILD / "hta/bin/python", Path(__file__).with_name("hta_peer.py")]
+KINETO = inputs.SHARED.parent / "corpus/public/chrome-json/kineto-diff-control.json.gz"
+PARTS = ["json", "perf", "rtos", "causes", "gpu"]
 
 Command = Sequence[str | Path]
 
@@ -39,7 +45,7 @@ class Row:
         ratio = self.ours / self.theirs
         verdict = "" if self.target is None else f"≤ {self.target:g}: {'met' if ratio <= self.target else 'MISSED'}"
         figures = [f"{figure:,.0f} {self.unit}" for figure in (self.ours, self.theirs)]
-        return [self.measure, self.trace.name, *figures, f"{ratio:.2f}", verdict]
+        return [self.measure, self.trace.name, *figures, f"{ratio:.{3 if ratio < 0.05 else 2}f}", verdict]
 
 
 class Bench:
@@ -148,14 +154,17 @@ class Bench:
         report = subprocess.run([ASSAY, "verify", trace, "--format", "json"], capture_output=True).stdout
         return int(json.loads(report)["ledger"]["records"]["imported"])
 
+    def time_an_event(self, command: str, trace: Path, calls: Path) -> Row:
+        ours, theirs = self.compare([ASSAY, command, trace], partial(self.milliseconds, [ASSAY, calls]))
+        times = 1e6 * ours / self.records_in(trace), 1e6 * theirs / self.records_in(calls)
+        return Row(f"Time an event of `{command}` / of `summary` on {calls.name}", trace, *times, "ns", 1)
+
     def scheduling(self, events: int, calls: Path) -> Iterator[Row]:
         stream = self.scratch / "stream.psf"
         recorder_inputs.generate_stream(stream, events)
-        command: Command = [ASSAY, "sched", stream]
-        ours, theirs = self.compare(command, partial(self.milliseconds, [ASSAY, calls]))
-        times = 1e6 * ours / self.records_in(stream), 1e6 * theirs / self.records_in(calls)
-        yield Row(f"Time an event of `sched` / of `summary` on {calls.name}", stream, *times, "ns", 1)
-        yield Row("Peak memory an event of `sched` / 100 B", stream, 1e6 * self.peak_of(command) / events, 100, "B", 1)
+        yield self.time_an_event("sched", stream, calls)
+        peak = 1e6 * self.peak_of([ASSAY, "sched", stream]) / events
+        yield Row("Peak memory an event of `sched` / 100 B", stream, peak, 100, "B", 1)
 
     def search(self, megabytes: int) -> Iterator[Row]:
         dump, pattern = self.scratch / "ram.bin", self.scratch / "marker"
@@ -165,20 +174,61 @@ class Bench:
         times = self.compare([ASSAY, dump], partial(self.milliseconds, grep))
         yield Row("Time to find a snapshot / `grep -c`", dump, *times, "ms", 1.2)
 
+    def paths(self, nodes: int, calls: Path) -> Iterator[Row]:
+        katra, flows = self.scratch / "graph.katra", self.scratch / "flows.json"
+        for trace, generate in ((katra, causal_inputs.generate_katra), (flows, causal_inputs.generate_flows)):
+            generate(trace, nodes)
+            times = self.compare([ASSAY, "critical-path", trace], partial(self.milliseconds, [ASSAY, trace]))
+            yield Row("Time of `critical-path`, with its load / `summary`", trace, *times, "ms", 2)
+        yield self.time_an_event("verify", katra, calls)
+
+    def katra(self, nodes: int) -> Iterator[Row]:
+        trace = self.scratch / "graph.katra"
+        causal_inputs.generate_katra(trace, nodes)
+        ours: Command = [ASSAY, "verify", trace]
+        theirs: Command = [KATRA_PEER, "verify", trace]
+        check_agreement("event_count", json_from([*ours, "--format", "json"]), json_from(theirs))
+        times = self.compare(ours, partial(self.milliseconds, theirs, runs=1))
+        yield Row("Time of `verify` / Katra's", trace, *times, "ms", 0.5)
+
+    def gpu(self, trace: Path) -> Iterator[Row]:
+        ours: Command = [ASSAY, "gpu", trace]
+        [device] = json_from([*ours, "--format", "json"])["devices"]
+        theirs = json_from([*HTA, trace])
+        for key in ("span_ns", "compute_ns", "idle_ns", "hidden_share"):
+            check_agreement(key, device, theirs, tolerance=0.01)
+        times = self.compare(ours, lambda: 1000 * json_from([*HTA, trace])["seconds"])
+        yield Row("Time of `gpu` / HolisticTraceAnalysis", trace, *times, "ms", 0.033)
+
+
+def json_from(command: Command) -> Any:
+    return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+
+
+def check_agreement(key: str, ours: dict[str, float], theirs: dict[str, float], tolerance: float = 0) -> None:
+    if not math.isclose(ours[key], theirs[key], rel_tol=tolerance):
+        raise ValueError(f"{key}: Assay has {ours[key]}, and its peer {theirs[key]}")
+
 
 def measure(bench: Bench, options: argparse.Namespace) -> Iterator[Row]:
     use_shared = inputs.SHARED.is_dir() and not options.generated
     parts = ["json"] if options.traces else [options.only] if options.only else PARTS
+
+    def calls() -> Path:
+        traces = inputs.prepare(options.cache, options.megabytes, use_shared)
+        return next(trace for trace in traces if trace.stem in ("calls", "functions"))
+
     if "perf" in parts:
         yield from bench.profiles(options.samples)
     if "rtos" in parts:
-        [calls] = [
-            trace
-            for trace in inputs.prepare(options.cache, options.megabytes, use_shared)
-            if trace.stem in ("calls", "functions")
-        ]
-        yield from bench.scheduling(options.events, calls)
+        yield from bench.scheduling(options.events, calls())
         yield from bench.search(options.megabytes * 10 // 3)
+    if "causes" in parts:
+        yield from bench.paths(options.events, calls())
+    if "gpu" in parts and use_shared:
+        yield from bench.gpu(KINETO)
+    if "interop" in parts:
+        yield from bench.katra(options.events // 4)
     if "json" in parts:
         yield from measure_json(bench, options, use_shared)
 
@@ -201,8 +251,8 @@ def main() -> None:
     parser.add_argument("traces", nargs="*", type=Path, help="plain, valid JSON with a traceEvents key")
     parser.add_argument("--megabytes", type=int, default=300, help="of each made trace; at least 10")
     parser.add_argument("--samples", type=int, default=300_000, help="in each recording that perf makes")
-    parser.add_argument("--events", type=int, default=10_000_000, help="in the RTOS stream")
-    parser.add_argument("--only", choices=PARTS)
+    parser.add_argument("--events", type=int, default=10_000_000, help="in the RTOS stream; nodes in each graph")
+    parser.add_argument("--only", choices=[*PARTS, "interop"])
     parser.add_argument("--rounds", type=int, default=7)
     parser.add_argument("--generated", action="store_true", help="do not use ../shared")
     parser.add_argument("--cache", type=Path, default=BUILD / "bench-inputs")

@@ -5,6 +5,7 @@ cd "$(dirname "$0")/.."
 
 mapfile -t cpp < <(find bench include src tests -name '*.cc' -o -name '*.h')
 ruff=build/tools/bin/ruff
+rustfmt=(/usr/bin/rustfmt --edition 2024 tests/interop/src/main.rs)
 export NODE_PATH=/usr/share/nodejs # Where Debian's eslint finds its modules under any Node.js.
 
 if [[ ${1:-} == --fix ]]; then
@@ -12,6 +13,7 @@ if [[ ${1:-} == --fix ]]; then
   $ruff format --quiet .
   $ruff check --quiet --fix .
   eslint --format unix --fix src
+  "${rustfmt[@]}"
   exit
 fi
 
@@ -26,6 +28,7 @@ step $ruff check --quiet .
 step /usr/bin/python3 -m mypy
 step eslint --format unix --max-warnings 0 src
 step tsc
+step "${rustfmt[@]}" --check
 step shellcheck scripts/*.sh .ci/run
 cmake --preset lint >/dev/null
 step run-clang-tidy-16 -quiet -p build/lint -j "$(nproc)"

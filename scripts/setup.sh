@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs what is missing from the named groups: build, demo, bench, test.
+# Installs what is missing from the named groups: build, demo, bench, test, interop, hta.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -10,9 +10,12 @@ declare -A packages=(
   [demo]="clang-16"
   [bench]="isal libdeflate-tools linux-perf python3 time"
   [test]="chromium clang-format-16 clang-tidy-16 eslint mypy node-typescript python3-pytest python3-pytest-xdist
-          python3-venv shellcheck zstd"
+          python3-venv rustfmt-web shellcheck zstd"
+  [interop]="cargo-web rust-web-clippy"
+  [hta]="python3-venv"
 )
 ruff_version=0.17.8
+hta_version=0.5.0
 
 if ! command -v dpkg-query >/dev/null; then
   echo "This is not Debian, so nothing is installed. $0 lists what Assay needs." >&2
@@ -42,4 +45,11 @@ fi
 if [[ " $* " == *" test "* && $(build/tools/bin/ruff --version 2>/dev/null) != "ruff $ruff_version" ]]; then
   /usr/bin/python3 -m venv build/tools
   build/tools/bin/pip install --quiet "ruff==$ruff_version"
+fi
+
+# A peer for the benchmark. It fails on pandas 3.
+if [[ " $* " == *" hta "* && ! -e build/hta/$hta_version ]]; then
+  /usr/bin/python3 -m venv build/hta
+  build/hta/bin/pip install --quiet "HolisticTraceAnalysis==$hta_version" 'pandas<3'
+  touch "build/hta/$hta_version"
 fi

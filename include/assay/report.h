@@ -67,7 +67,7 @@ class Table {
   /// Throws Error if no field has this key.
   Value At(size_t row, std::string_view key) const;
 
-  std::string key;     ///< Its name in JSON. A table without one only repeats others, for people.
+  std::string key;  ///< Its name in JSON. A table without one only repeats others, for people.
   /// The key of a table whose rows hold this one's, in JSON. The first column gives that row, and never falls.
   std::string parent;
   std::string title;   ///< Shown above it in text.

@@ -55,7 +55,8 @@ std::vector<Caveat> LossCaveats(const Trace& trace, int64_t from, int64_t until)
   std::vector<Caveat> caveats;
   for (const Finding& finding : trace.ledger.findings.all()) {
     const CodeInfo& info = Describe(finding.code);
-    const bool has_spans = finding.code == Code::kProducerLoss || finding.code == Code::kAuxLoss || finding.code == Code::kEventsDropped;
+    const bool has_spans =
+        finding.code == Code::kProducerLoss || finding.code == Code::kAuxLoss || finding.code == Code::kEventsDropped;
     if (finding.code == Code::kSummaryMissing) caveats.push_back(AsCaveat(finding));
     if (info.severity != Severity::kError || has_spans) continue;
     const auto& [offset, ts, line, record, seq] = finding.first.front().place;

@@ -66,8 +66,8 @@ void AddGpuTimeRow(std::vector<Value> cells, const GpuActivity& activity, TimeBo
   const Int128 hidden = time.communication - time.exposed_communication;
   const Distribution::Figures delays = launched.delays.Summarise();
   cells.insert(cells.end(), {stretch.start, stretch.end, time.span, time.busy, time.compute, time.communication, hidden,
-                             Share(hidden, time.communication), time.copy, time.exposed_communication, time.exposed_copy,
-                             time.span - time.busy});
+                             Share(hidden, time.communication), time.copy, time.exposed_communication,
+                             time.exposed_copy, time.span - time.busy});
   cells.insert(cells.end(), time.idle.begin(), time.idle.end());
   cells.insert(cells.end(), {launched.count, delays.p50, delays.p99, delays.max});
   table.AddRow(cells);
@@ -104,8 +104,8 @@ class GpuReport {
   template <class Member, class Visitor>
   static void ForEachRun(std::span<const ClippedWork> work, Member GpuWork::*member, const Visitor& visit) {
     for (auto first = work.begin(); first != work.end();) {
-      const auto last = std::find_if(first, work.end(),
-                                     [&](const ClippedWork& each) { return each.work->*member != first->work->*member; });
+      const auto last = std::find_if(
+          first, work.end(), [&](const ClippedWork& each) { return each.work->*member != first->work->*member; });
       visit({std::exchange(first, last), last});
     }
   }
@@ -137,7 +137,8 @@ class GpuReport {
     std::vector<SliceId> found;
     for (size_t row = 0; row < slices.size(); ++row) {
       const Label label = trace_.dictionary[slices.label[row]];
-      if (named.Matches(label.name) && slices.dur[row] != 0 && std::ranges::count(trace_.gpu.overlays, label.category) == 0)
+      if (named.Matches(label.name) && slices.dur[row] != 0 &&
+          std::ranges::count(trace_.gpu.overlays, label.category) == 0)
         found.push_back(SliceId::At(row));
     }
     std::ranges::stable_sort(found, {}, [&](SliceId slice) { return slices.ts[slice.index]; });
@@ -184,19 +185,22 @@ class GpuReport {
   void Introduce(const GpuDevice& device, const GpuTime& time) {
     if (time.span == 0) return;
     const auto percent = [](Int128 part, Int128 whole) { return 100 * std::get<double>(Share(part, whole)); };
-    std::string text = fmt::format("{:.1f}% compute + {:.1f}% exposed communication + {:.1f}% exposed copies + {:.1f}% idle",
-                                   percent(time.compute, time.span), percent(time.exposed_communication, time.span),
-                                   percent(time.exposed_copy, time.span), percent(time.span - time.busy, time.span));
+    std::string text =
+        fmt::format("{:.1f}% compute + {:.1f}% exposed communication + {:.1f}% exposed copies + {:.1f}% idle",
+                    percent(time.compute, time.span), percent(time.exposed_communication, time.span),
+                    percent(time.exposed_copy, time.span), percent(time.span - time.busy, time.span));
     report_.overview.push_back({device.number ? fmt::format("GPU {}", *device.number) : "GPU", "", std::move(text)});
     if (time.communication > 0) {
       const double hidden = percent(time.communication - time.exposed_communication, time.communication);
       report_.overview.push_back({.text = fmt::format("compute hides {:.1f}% of the communication", hidden)});
     }
-    constexpr auto kReasons = std::to_array<std::string_view>(
-        {"waiting for the host", "in gaps between kernels", "waiting for something else", "with no launch to tell why"});
+    constexpr auto kReasons =
+        std::to_array<std::string_view>({"waiting for the host", "in gaps between kernels",
+                                         "waiting for something else", "with no launch to tell why"});
     std::vector<std::string> reasons;
     for (size_t reason = 0; reason < kReasons.size(); ++reason) {
-      if (time.idle.at(reason) > 0) reasons.push_back(fmt::format("{} {}", FormatDuration(time.idle.at(reason)), kReasons.at(reason)));
+      if (time.idle.at(reason) > 0)
+        reasons.push_back(fmt::format("{} {}", FormatDuration(time.idle.at(reason)), kReasons.at(reason)));
     }
     if (!reasons.empty()) report_.overview.push_back({.text = fmt::format("idle {}", fmt::join(reasons, ", "))});
   }
@@ -209,14 +213,15 @@ class GpuReport {
     report_.facts.AddCell("launches_without_kernel", trace_.gpu.findings.Count(Code::kLaunchWithoutKernel));
     if (work.empty()) {
       report_.verdict = Verdict::kUnmeasurable;
-      return note(trace_.gpu.work.empty()
-                      ? "unmeasurable: the trace has no kernels or copies; PyTorch records them with ProfilerActivity.CUDA"
-                      : "unmeasurable: no kernels or copies match the filters");
+      return note(
+          trace_.gpu.work.empty()
+              ? "unmeasurable: the trace has no kernels or copies; PyTorch records them with ProfilerActivity.CUDA"
+              : "unmeasurable: no kernels or copies match the filters");
     }
     if (step_slices_.empty()) note("no slices mark steps (see --step)");
     if (unlaunched > 0) {
-      note(fmt::format("the trace lacks the launch of {} of {}, which have no delay or operator", FormatCount(unlaunched),
-                       Counted(work.size(), "kernel or copy", "kernels and copies")));
+      note(fmt::format("the trace lacks the launch of {} of {}, which have no delay or operator",
+                       FormatCount(unlaunched), Counted(work.size(), "kernel or copy", "kernels and copies")));
     }
   }
 
@@ -229,8 +234,10 @@ class GpuReport {
   std::vector<int64_t> step_bounds_;  // The start and the end of each.
   Report report_;
   Table devices_{"devices", GpuTimeFields({{"device", "GPU", Style::kText}, {"process"}}, true)};
-  Table steps_{"rows", GpuTimeFields({{"device", "GPU", Style::kText}, {"step"}, {"label", "Step", Style::kName}}, true)};
-  Table streams_{"streams", GpuTimeFields({{"device", "GPU", Style::kText}, {"stream", "Stream", Style::kName}}, false)};
+  Table steps_{"rows",
+               GpuTimeFields({{"device", "GPU", Style::kText}, {"step"}, {"label", "Step", Style::kName}}, true)};
+  Table streams_{"streams",
+                 GpuTimeFields({{"device", "GPU", Style::kText}, {"stream", "Stream", Style::kName}}, false)};
   size_t step_rows_ = 0;
   size_t stream_rows_ = 0;
 };

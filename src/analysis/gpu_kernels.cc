@@ -43,8 +43,9 @@ std::vector<KernelTotal> SumKernels(const Selection& selection, std::span<const 
     return a != b ? a > b : IsNameBefore(trace.dictionary, a_name, b_name);
   };
   for (KernelTotal& kernel : kernels) {
-    std::ranges::sort(kernel.operators,
-                      [&](const NameTotal& a, const NameTotal& b) { return is_heavier(a.total, a.name, b.total, b.name); });
+    std::ranges::sort(kernel.operators, [&](const NameTotal& a, const NameTotal& b) {
+      return is_heavier(a.total, a.name, b.total, b.name);
+    });
   }
   std::ranges::sort(kernels, [&](const KernelTotal& a, const KernelTotal& b) {
     return is_heavier(a.durations.total(), a.name, b.durations.total(), b.name);
@@ -74,12 +75,12 @@ void AddKernels(const Selection& selection, std::span<const ClippedWork> work, s
   for (KernelTotal& kernel : std::span(totals).first(LimitRows(totals.size(), limit, kernels))) {
     const StringId op = kernel.operators.front().name;
     const size_t others = kernel.operators.size() - 1;
-    const std::string launched_by = fmt::format("{}{}", op ? trace.dictionary[op] : "(no operator)",
-                                                others > 0 ? fmt::format(" +{}", others) : "");
+    const std::string launched_by =
+        fmt::format("{}{}", op ? trace.dictionary[op] : "(no operator)", others > 0 ? fmt::format(" +{}", others) : "");
     const Distribution::Figures figures = kernel.durations.Summarise();
     kernels.AddRow({NameCell(trace, op), launched_by, NameCell(trace, kernel.name), KindName(kernel.kind),
-                    kernel.durations.total(), Share(kernel.durations.total(), all), kernel.durations.count(), figures.p50,
-                    figures.p99, figures.max});
+                    kernel.durations.total(), Share(kernel.durations.total(), all), kernel.durations.count(),
+                    figures.p50, figures.p99, figures.max});
     for (const NameTotal& each : kernel.operators)
       launchers.AddRow({NameCell(trace, kernel.name), NameCell(trace, each.name), each.count, each.total});
   }

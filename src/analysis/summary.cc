@@ -220,7 +220,8 @@ void Suggest(const Selection& selection, bool has_hot_spots, Report& report) {
   if (report.verdict == Verdict::kFail) report.suggestions.push_back({"verify", "", "what is wrong, and where"});
   if (!trace.aux_streams.empty()) report.suggestions.push_back({"aux", "", "the hardware trace, and what it lost"});
   if (trace.source.has_gpu_work) report.suggestions.push_back({"gpu", "", "compute, communication and idle time"});
-  if (!trace.causality.causes.empty()) report.suggestions.push_back({"critical-path", "", "what each epoch waited for"});
+  if (!trace.causality.causes.empty())
+    report.suggestions.push_back({"critical-path", "", "what each epoch waited for"});
   if (!trace.sched.empty()) report.suggestions.push_back({"sched", "", "CPU share, latency and blocking by task"});
   if (!trace.kernel.events.empty()) {
     report.suggestions.push_back({"log", "", "every event, in order"});

@@ -71,7 +71,8 @@ Line VerdictLine(const Trace& trace, const VerifyOptions& options, Verdict verdi
   bool has_excuses = false;
   for (const Finding& finding : trace.ledger.findings.all()) {
     if (Describe(finding.code).severity != Severity::kError) continue;
-    const bool is_loose_end = finding.code == Code::kUnclosedSlice || finding.code == Code::kSpanUnclosed || finding.code == Code::kEndWithoutBegin;
+    const bool is_loose_end = finding.code == Code::kUnclosedSlice || finding.code == Code::kSpanUnclosed ||
+                              finding.code == Code::kEndWithoutBegin;
     (IsAllowed(finding, options) ? has_excuses : is_loose_end ? has_loose_ends : has_other_errors) = true;
   }
   if (has_other_errors) return {"Verdict", "FAIL", "data is lost or contradicts itself; the rest was read", Tone::kBad};
@@ -107,13 +108,22 @@ std::vector<Finding> InReportOrder(const Findings& findings) {
 }
 
 Table FindingsTable(const Findings& findings, const VerifyOptions& options) {
-  Table table("findings",
-              {{"code"}, {"severity"}, {"count"}, {"message"}, {"offset"}, {"line"}, {"ts_ns"}, {"allowed"}, {"record"}, {"seq"}});
+  Table table("findings", {{"code"},
+                           {"severity"},
+                           {"count"},
+                           {"message"},
+                           {"offset"},
+                           {"line"},
+                           {"ts_ns"},
+                           {"allowed"},
+                           {"record"},
+                           {"seq"}});
   for (const Finding& finding : InReportOrder(findings)) {
     const CodeInfo& info = Describe(finding.code);
     const Place& place = finding.first.front().place;
     table.AddRow({info.name, SeverityName(info.severity), finding.count, finding.Message(), OrNull(place.offset),
-                  OrNull(place.line), OrNull(place.ts), IsAllowed(finding, options), OrNull(place.record), OrNull(place.seq)});
+                  OrNull(place.line), OrNull(place.ts), IsAllowed(finding, options), OrNull(place.record),
+                  OrNull(place.seq)});
   }
   return table;
 }

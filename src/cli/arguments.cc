@@ -318,7 +318,8 @@ class Parser {
                                "  assay critical-path run.katra --format json");
     AddChoice(app, "--via", arguments_.via, {"auto", "causes", "wakeups", "flows"},
               "Which dependencies; auto is the first that the trace has");
-    AddCount(app, "-n,--limit", arguments_.limit, "The longest epochs, names and parts: 20 in text by default; 0 for all");
+    AddCount(app, "-n,--limit", arguments_.limit,
+             "The longest epochs, names and parts: 20 in text by default; 0 for all");
     AddPlainFilters(app, arguments_.filter, "A path for each of these slices or epochs");
     app.get_option("--thread")->description("Where a path may end, by id or name; may be repeated");
   }

@@ -10,7 +10,21 @@
 
 namespace assay::cli {
 
-enum class Command : uint8_t { kSummary, kVerify, kTop, kTree, kFlame, kSamples, kAux, kSched, kCriticalPath, kGpu, kLog, kQuery, kRecord };
+enum class Command : uint8_t {
+  kSummary,
+  kVerify,
+  kTop,
+  kTree,
+  kFlame,
+  kSamples,
+  kAux,
+  kSched,
+  kCriticalPath,
+  kGpu,
+  kLog,
+  kQuery,
+  kRecord
+};
 enum class OutputFormat : uint8_t { kText, kJson, kCsv };
 
 enum ExitStatus : uint8_t { kDone = 0, kFailed = 1, kBadUsage = 2, kUnmeasurable = 3 };

@@ -64,7 +64,8 @@ void WriteFacts(const Table& facts, BufferedSink& out) {
 
 class TableWriter {
  public:
-  TableWriter(const Table& table, BufferedSink& out) : table_(table), out_(out), first_column_(table.parent.empty() ? 0 : 1) {
+  TableWriter(const Table& table, BufferedSink& out)
+      : table_(table), out_(out), first_column_(table.parent.empty() ? 0 : 1) {
     for (const Field& field : std::span(table.fields()).subspan(first_column_))
       keys_.push_back((keys_.empty() ? "" : ", ") + Quote(field.key) + ": ");
   }

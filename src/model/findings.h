@@ -102,7 +102,7 @@ std::string_view SeverityName(Severity severity);
 struct Place {
   std::optional<uint64_t> offset;  // Into the input, after decompression.
   std::optional<int64_t> ts;
-  std::optional<uint64_t> line;  // From 1.
+  std::optional<uint64_t> line;    // From 1.
   std::optional<uint64_t> record;  // From 0, in a format whose records are numbered.
   std::optional<uint64_t> seq;
 };

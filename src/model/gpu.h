@@ -45,6 +45,7 @@ struct Gpu {
   // The host or a stream waited, and the trace does not say for what.
   uint64_t guessed_waits = 0;
   uint64_t unknown_waits = 0;
+  uint64_t full_queue_waits = 0;  // Launches that seem to have waited for room on their stream.
   // Apart from the ledger's, which do not depend on what the trace was opened for.
   Findings findings;
 };

@@ -152,9 +152,7 @@ struct LiveBlock {
 
 struct Kernel {
   Action ActionOf(const KernelEvent& event) const { return types[event.type].action; }
-  bool IsLessUrgent(int16_t a, int16_t b) const {
-    return larger_is_urgent ? a < b : a > b;
-  }
+  bool IsLessUrgent(int16_t a, int16_t b) const { return larger_is_urgent ? a < b : a > b; }
 
   bool larger_is_urgent = true;
   bool has_addresses = true;  // Otherwise handles are numbers within each kind.

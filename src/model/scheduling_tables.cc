@@ -60,9 +60,11 @@ std::vector<TableSchema> SchedulingTables(const Trace& trace) {
             Member("cpu", states, &ThreadState::cpu), Member("utid", states, &ThreadState::thread),
             Interned("state", trace, [&](size_t row) { return states[row].state; }), NoIntegers("io_wait"),
             NoText("blocked_function"), Member("waker_utid", states, &ThreadState::waker),
-            MakeColumn("irq_context", [&](size_t row) {
-              return states[row].waker ? std::optional<int64_t>(states[row].is_woken_by_interrupt) : std::nullopt;
-            })}},
+            MakeColumn("irq_context",
+                       [&](size_t row) {
+                         return states[row].waker ? std::optional<int64_t>(states[row].is_woken_by_interrupt)
+                                                  : std::nullopt;
+                       })}},
           InstanceTable(trace)};
 }
 

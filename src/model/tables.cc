@@ -250,8 +250,8 @@ std::vector<TableSchema> DescribeTables(const Trace& trace, const Workers& worke
       MetadataTable(trace),
       BoundsTable(trace),
   };
-  for (const auto& group : {DependencyTables(trace), SampleTables(trace), SchedulingTables(trace), KernelTables(trace), HardwareTables(trace),
-                            LedgerTables(trace)}) {
+  for (const auto& group : {DependencyTables(trace), SampleTables(trace), SchedulingTables(trace), KernelTables(trace),
+                            HardwareTables(trace), LedgerTables(trace)}) {
     tables.insert(tables.end(), group.begin(), group.end());
   }
   return tables;

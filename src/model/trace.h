@@ -232,7 +232,7 @@ struct Trace {
     std::string name;
     std::string format;
     std::string compression;
-    std::string producer;  // Empty if unknown.
+    std::string producer;       // Empty if unknown.
     bool has_gpu_work = false;  // Known whether or not `gpu` is filled.
   };
 

@@ -57,7 +57,8 @@ struct Session::State {
 
   // `needed` is the narrowest purpose that answers the question.
   const Trace& For(Purpose needed) const {
-    const bool is_enough = purpose == needed || purpose == Purpose::kAny || (purpose == Purpose::kTotals && needed != Purpose::kAny);
+    const bool is_enough =
+        purpose == needed || purpose == Purpose::kAny || (purpose == Purpose::kTotals && needed != Purpose::kAny);
     if (!is_enough) throw Error("the trace was opened with a LoadOptions::purpose that leaves this question out");
     return trace;
   }
@@ -101,16 +102,24 @@ Session Session::Open(const std::string& path, const LoadOptions& options) {
   return Session(std::move(state));
 }
 
-Report Session::Summary(const Filter& filter) const { return state_->Timed(Summarise(state_->For(Purpose::kTotals), filter)); }
+Report Session::Summary(const Filter& filter) const {
+  return state_->Timed(Summarise(state_->For(Purpose::kTotals), filter));
+}
 Report Session::Verify(const VerifyOptions& options) const {
   return state_->Timed(assay::Verify(state_->For(Purpose::kVerify), options));
 }
-Report Session::Top(const TopOptions& options) const { return state_->Timed(assay::Top(state_->For(Purpose::kTotals), options)); }
-Report Session::Tree(const TreeOptions& options) const { return state_->Timed(assay::Tree(state_->For(Purpose::kTotals), options)); }
+Report Session::Top(const TopOptions& options) const {
+  return state_->Timed(assay::Top(state_->For(Purpose::kTotals), options));
+}
+Report Session::Tree(const TreeOptions& options) const {
+  return state_->Timed(assay::Tree(state_->For(Purpose::kTotals), options));
+}
 Report Session::Samples(const SamplesOptions& options) const {
   return state_->Timed(assay::Samples(state_->For(Purpose::kTotals), options));
 }
-Report Session::Aux(const AuxOptions& options) const { return state_->Timed(assay::Aux(state_->For(Purpose::kTotals), options)); }
+Report Session::Aux(const AuxOptions& options) const {
+  return state_->Timed(assay::Aux(state_->For(Purpose::kTotals), options));
+}
 Report Session::Sched(const SchedOptions& options) const {
   return state_->Timed(assay::Sched(state_->For(Purpose::kSched), options, state_->workers));
 }
@@ -135,7 +144,8 @@ Flame Session::Fold(const FlameOptions& options) const {
 }
 
 Report Session::Query(std::string_view sql) {
-  if (!state_->For(Purpose::kAny).has_details) throw Error("SQL needs a trace that was opened with LoadOptions::details");
+  if (!state_->For(Purpose::kAny).has_details)
+    throw Error("SQL needs a trace that was opened with LoadOptions::details");
   if (!state_->database) {
     state_->database = std::make_unique<Database>(state_->trace, state_->workers);
     state_->open_database = state_->database.get();

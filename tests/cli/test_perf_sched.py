@@ -55,8 +55,8 @@ def traced():
     return recording
 
 
-def fire(recording, ts, event, raw, tid=1, cpu=0):
-    raw = struct.pack("<I", event + 1) + raw
+def fire(recording, ts, event, raw, tid=1, cpu=0, flags=0):
+    raw = struct.pack("<HBx", event + 1, flags) + raw
     raw += bytes((4 - len(raw)) % 8)
     recording.sample(ts, 0x1000, pid=tid, tid=tid, cpu=cpu, event=event, rest=struct.pack("<I", len(raw)) + raw)
 

@@ -27,6 +27,7 @@ def test_it_measures_generated_traces_that_are_whole(tmp_path):
     measured = Counter(line.split(" | ")[1] for line in table.splitlines()[2:])
     assert measured["functions.json"] == measured["operators.json"] == measured["tasks.json"] == 6
     assert (measured["spe.data"], measured["stream.psf"], measured["ram.bin"]) == (2, 2, 1)
+    assert (measured["graph.katra"], measured["flows.json"]) == (2, 1)
     for trace in tmp_path.glob("*-10/*.json"):
         report = subprocess.run([ROOT / "build/bin/assay", "verify", trace], capture_output=True, text=True).stdout
         assert " 0 damaged" in report
@@ -48,3 +49,11 @@ def test_a_peer_that_reads_fewer_samples_is_noticed(monkeypatch, tmp_path):
     check(tmp_path / "one.data", ["echo"])
     with pytest.raises(ValueError, match="perf has 0"):
         check(tmp_path / "one.data", ["true"])
+
+
+def test_a_peer_that_disagrees_is_noticed(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "bench")
+    check = importlib.import_module("run").check_agreement
+    check("idle_ns", {"idle_ns": 1000}, {"idle_ns": 1005}, tolerance=0.01)
+    with pytest.raises(ValueError, match="its peer 1020"):
+        check("idle_ns", {"idle_ns": 1000}, {"idle_ns": 1020}, tolerance=0.01)

@@ -30,13 +30,13 @@ def test_every_table_and_column():
 
 
 def test_every_option():
-    commands = re.findall(r"^  (\w+)  ", assay("--help").stdout, re.MULTILINE)
+    commands = re.findall(r"^  (\w[\w-]+)  ", assay("--help").stdout, re.MULTILINE)
     options = {
         flag
         for command in commands
         for flag in re.findall(r"^  (?:-\w,)?(--[\w-]+)", assay(command, "--help").stdout, re.M)
     }
-    assert undocumented(options - {"--output", "--file"}, "commands.md", "sql.md") == []
+    assert undocumented(options - {"--output", "--file"}, "commands.md", "sql.md", "critical-path.md", "gpu.md") == []
 
 
 def test_a_missing_name_is_noticed():

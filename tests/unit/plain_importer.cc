@@ -146,6 +146,8 @@ const PlainEvent* Bind(const PlainEvent& point, const std::vector<PlainEvent>& s
 }
 
 void LinkOneFlow(std::vector<PlainEvent> points, const std::vector<PlainEvent>& slices, Counts& counts, Facts& facts) {
+  if (points.size() == 2 && points[0].Is("f") && points[1].Is("s") && points[0].ts < points[1].ts)
+    ++counts["effect_before_cause"];
   bool is_running = false;
   const PlainEvent* source = nullptr;
   for (auto point = points.begin(); point != points.end(); ++point) {

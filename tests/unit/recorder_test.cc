@@ -126,7 +126,8 @@ TEST(RecorderStreams, CutAtEveryByteKeepTheirWholeEvents) {
     const auto whole = std::ranges::upper_bound(stream.ends(), size);
     ASSERT_TRUE(IsConsistent(trace)) << size;
     ASSERT_EQ(trace.ledger.records.read, whole - stream.ends().begin()) << size;
-    ASSERT_EQ(trace.ledger.bytes.damaged, size - whole[-1]) << size;
+    const uint64_t nonsense = Load(stream.bytes().substr(0, whole[-1])).ledger.bytes.damaged;
+    ASSERT_EQ(trace.ledger.bytes.damaged, nonsense + size - whole[-1]) << size;
   }
 }
 

@@ -50,7 +50,8 @@ class Causes final : public PathSource {
     if (!windows.front().last) windows.erase(windows.begin());
     const TimeBounds wanted = scope_.selection.window();
     std::erase_if(windows, [&](const PathWindow& each) {
-      const bool overlaps = scope_.selection.Holds(each.start) || (each.start < wanted.start && wanted.start < each.end);
+      const bool overlaps =
+          scope_.selection.Holds(each.start) || (each.start < wanted.start && wanted.start < each.end);
       return !overlaps || !scope_.selection.Matches(each.label == first_label_ ? StringId{} : each.label);
     });
     return windows;
@@ -65,7 +66,9 @@ class Causes final : public PathSource {
       estimated += is_instant && IsNode(event) && event.length > 0 ? 1 : 0;
     }
     std::vector<std::string> limits;
-    if (estimated > 0) limits.push_back(fmt::format("weighs {} by stated cost, which may be an estimate", Counted(estimated, "instant")));
+    if (estimated > 0)
+      limits.push_back(
+          fmt::format("weighs {} by stated cost, which may be an estimate", Counted(estimated, "instant")));
     if (weightless > 0) {
       limits.push_back(fmt::format("gives no weight to {}, open or of a kind that makes no node (see --via flows)",
                                    Counted(weightless, "span")));

@@ -37,16 +37,17 @@ const DependencyKind& KindOf(Dependencies via) { return kDependencyKinds.at(stat
 bool HasDependencies(const Trace& trace, Dependencies via) {
   if (via == Dependencies::kCauses) return !trace.causality.causes.empty();
   if (via == Dependencies::kFlows) return !trace.flows.empty() || !trace.implied_flows.empty();
-  return std::ranges::any_of(trace.thread_states, [&](const ThreadState& each) { return IsWokenByThread(trace, each); });
+  return std::ranges::any_of(trace.thread_states,
+                             [](const ThreadState& each) { return static_cast<bool>(each.waker); });
 }
 
 // kAuto if the trace has none. Names that are of no epoch are those of slices, whose paths follow the flows.
 Dependencies ChooseDependencies(const Selection& selection, Dependencies wanted) {
   const Trace& trace = selection.trace();
   if (wanted != Dependencies::kAuto) return HasDependencies(trace, wanted) ? wanted : Dependencies::kAuto;
-  const bool names_epochs = !selection.has_names() || std::ranges::any_of(trace.causality.epochs, [&](const Epoch& epoch) {
-    return selection.Matches(epoch.label);
-  });
+  const bool names_epochs =
+      !selection.has_names() ||
+      std::ranges::any_of(trace.causality.epochs, [&](const Epoch& epoch) { return selection.Matches(epoch.label); });
   for (const Dependencies via : {Dependencies::kCauses, Dependencies::kWakeups, Dependencies::kFlows}) {
     if ((via != Dependencies::kCauses || names_epochs) && HasDependencies(trace, via)) return via;
   }
@@ -98,7 +99,8 @@ class PathReport {
   void FindPaths(const PathSource& source) {
     const LongestChains chains(source.graph(), source.measure());
     ReportCycles(source, chains);
-    if (via_ == Dependencies::kWakeups) std::ranges::copy(SchedulingCaveats(trace_), std::back_inserter(report_.caveats));
+    if (via_ == Dependencies::kWakeups)
+      std::ranges::copy(SchedulingCaveats(trace_), std::back_inserter(report_.caveats));
     for (std::string& limit : source.Limits()) report_.caveats.push_back({Caveat::Kind::kScope, std::move(limit)});
     const std::vector<PathWindow> windows = source.Windows(chains);
     if (std::ranges::none_of(windows, [](const PathWindow& window) { return static_cast<bool>(window.last); })) {
@@ -116,7 +118,8 @@ class PathReport {
       for (const TimeOnPath& time : path.names) totals.Add(time);
       work_ += path.work;
       wait_ += path.wait;
-      if (is_listed) tables_.Add(windows[index], path, ranks[index] < (windows.size() > kChainsInText ? 1 : kChainsInText));
+      if (is_listed)
+        tables_.Add(windows[index], path, ranks[index] < (windows.size() > kChainsInText ? 1 : kChainsInText));
     }
     epochs_ = windows.size();
     all_names_ = totals.Take();
@@ -159,10 +162,11 @@ class PathReport {
     report_.facts.AddCell("wait_ns", if_measured(wait_));
     if (epochs_ == 0) return;
     report_.overview.push_back({"Follows", "", fmt::format("{}: {}", KindOf(via_).name, KindOf(via_).method)});
-    report_.overview.push_back({.label = "Length",
-                                .text = fmt::format("{}{} = {} of work + {} of waiting", trace_.FormatTime(work_ + wait_),
-                                                    epochs_ > 1 ? " over " + Counted(epochs_, "path") : "",
-                                                    trace_.FormatTime(work_), trace_.FormatTime(wait_))});
+    report_.overview.push_back(
+        {.label = "Length",
+         .text = fmt::format("{}{} = {} of work + {} of waiting", trace_.FormatTime(work_ + wait_),
+                             epochs_ > 1 ? " over " + Counted(epochs_, "path") : "", trace_.FormatTime(work_),
+                             trace_.FormatTime(wait_))});
   }
 
   const Trace& trace_;

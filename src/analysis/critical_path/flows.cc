@@ -16,7 +16,8 @@ class Flows final : public LaneSource {
       : LaneSource(scope), trace_(scope.trace), slices_(trace_.slices), unnamed_(scope.names.Add("flow")) {
     std::vector<RowRange> rows(trace_.threads.size());
     for (const Timeline& timeline : trace_.timelines) {
-      if (timeline.thread && !trace_.threads[timeline.thread.index].is_summary) rows[timeline.thread.index] = timeline.rows;
+      if (timeline.thread && !trace_.threads[timeline.thread.index].is_summary)
+        rows[timeline.thread.index] = timeline.rows;
     }
     // Where both say the same, the first gives the reason.
     const size_t implied = trace_.implied_flows.size();
@@ -38,13 +39,19 @@ class Flows final : public LaneSource {
     if (loose > 0 && gpu.work.empty())
       limits.push_back(fmt::format("cannot follow {} with no other end or no slice", Counted(loose, "flow event")));
     if (gpu.guessed_waits > 0) {
-      limits.push_back(fmt::format("guesses that {} ended with the GPU work just before",
-                                   Counted(gpu.guessed_waits, "wait of the host or a stream", "waits of the host or a stream")));
+      limits.push_back(
+          fmt::format("guesses that {} ended with the GPU work just before",
+                      Counted(gpu.guessed_waits, "wait of the host or a stream", "waits of the host or a stream")));
     }
     if (gpu.unknown_waits > 0)
-      limits.push_back(fmt::format("cannot tell what held up {}", Counted(gpu.unknown_waits, "queued kernel or copy", "queued kernels or copies")));
+      limits.push_back(fmt::format("cannot tell what held up {}",
+                                   Counted(gpu.unknown_waits, "queued kernel or copy", "queued kernels or copies")));
     if (gpu.guessed_waits + gpu.unknown_waits > 0)
       limits.back() += "; PyTorch's enable_cuda_sync_events records what each waits for";
+    if (gpu.full_queue_waits > 0) {
+      limits.push_back(fmt::format("guesses that {} waited for room in a stream's full queue",
+                                   Counted(gpu.full_queue_waits, "slow launch", "slow launches")));
+    }
     return limits;
   }
 
@@ -72,7 +79,7 @@ class Flows final : public LaneSource {
     // It is what started the outermost slice to start since the cause, such as the task around a handler.
     SliceId slice = flow.to;
     for (int level = 0; level < kMostLevelsUp && slice && slices_.ts[slice.index] >= out.from_ts; ++level) {
-      out.to_ts = slices_.ts[slice.index];
+      if (!IsOverlay(slice.index)) out.to_ts = slices_.ts[slice.index];
       out.starts_work = true;
       slice = slices_.parent[slice.index];
     }

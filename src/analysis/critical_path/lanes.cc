@@ -111,7 +111,8 @@ void LaneSource::Build(size_t rows, const std::function<bool(size_t, Dependency&
   std::inclusive_scan(first_nodes_.begin(), first_nodes_.end(), first_nodes_.begin());
   WorkGraph::CheckSize(first_nodes_.back(), arrivals.size());
   graph_ = {Column<WorkGraph::Node>(first_nodes_.back()), Column<WorkGraph::Edge>(arrivals.size())};
-  workers.ForEach(threads, [&](size_t thread, size_t /*worker*/) { write_lane(thread, &graph_, first_nodes_[thread]); });
+  workers.ForEach(threads,
+                  [&](size_t thread, size_t /*worker*/) { write_lane(thread, &graph_, first_nodes_[thread]); });
 }
 
 Subject LaneSource::Describe(NodeId node) const {

@@ -35,7 +35,12 @@ class LaneWriter {
   // Without a graph, it only counts the nodes.
   LaneWriter(std::span<const Dependency> arrivals, std::span<const Departure> departures, WorkGraph* graph,
              size_t first_node, size_t first_edge)
-      : arrivals_(arrivals), departures_(departures), graph_(graph), first_(first_node), node_(first_node), edge_(first_edge) {}
+      : arrivals_(arrivals),
+        departures_(departures),
+        graph_(graph),
+        first_(first_node),
+        node_(first_node),
+        edge_(first_edge) {}
 
   // `ends_itself` unless the stretch only gives way to what starts next, as a parent slice or a sleep does.
   void Add(int64_t start, int64_t end, uint32_t subject, bool ends_itself);

@@ -77,9 +77,6 @@ std::unique_ptr<PathSource> CauseSource(const PathScope& scope);
 std::unique_ptr<PathSource> FlowSource(const PathScope& scope);
 std::unique_ptr<PathSource> WakeupSource(const PathScope& scope);
 
-// Whether one thread's work is known to have made another ready.
-bool IsWokenByThread(const Trace& trace, const ThreadState& state);
-
 // Overlapping windows each walk their own path, which could take the square of the trace's size.
 class StepBudget {
  public:

@@ -67,8 +67,8 @@ void PathTables::Add(const PathWindow& window, const Path& path, bool is_shown) 
                   path.part_count, SliceCell(window.slice)});
   for (const auto& [subject, start, duration] : path.parts) {
     const ThreadCells& thread = CellsOf(subject.thread);
-    const auto cells = std::to_array<Value>({epoch, NameOf(subject.name), ActivityName(subject.is_wait), start, duration,
-                                             subject.thread ? Value(thread.name) : Value(), thread.id,
+    const auto cells = std::to_array<Value>({epoch, NameOf(subject.name), ActivityName(subject.is_wait), start,
+                                             duration, subject.thread ? Value(thread.name) : Value(), thread.id,
                                              SliceCell(subject.slice), OrNull(subject.seq), NameOf(subject.name)});
     nodes_.AddRow(std::span(cells).first(nodes_.fields().size()));
   }

@@ -40,7 +40,11 @@ std::vector<TimeOnPath> PathTotals::Take() {
 }
 
 PathWalker::PathWalker(const PathSource& source, const LongestChains& chains, PathNames& names)
-    : source_(source), chains_(chains), untraced_(names.Add("idle or untraced")), budget_(source.graph()), totals_(names) {}
+    : source_(source),
+      chains_(chains),
+      untraced_(names.Add("idle or untraced")),
+      budget_(source.graph()),
+      totals_(names) {}
 
 Path PathWalker::Walk(const PathWindow& window, size_t most_parts) {
   most_parts_ = most_parts;
@@ -109,7 +113,8 @@ inline void PathWalker::Settle() {
 void PathWalker::KeepLongest() {
   if (kept_.size() <= most_parts_) return;
   const auto last = kept_.begin() + static_cast<ptrdiff_t>(most_parts_ - 1);
-  std::ranges::nth_element(kept_, last, {}, [](const Numbered& each) { return std::pair(-each.part.duration, each.number); });
+  std::ranges::nth_element(kept_, last, {},
+                           [](const Numbered& each) { return std::pair(-each.part.duration, each.number); });
   shortest_kept_ = last->part.duration;
   kept_.resize(most_parts_);
 }

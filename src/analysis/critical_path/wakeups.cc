@@ -11,6 +11,12 @@
 namespace assay {
 namespace {
 
+// An interrupt only borrows the thread that it lands on.
+bool IsWokenByThread(const Trace& trace, const ThreadState& state) {
+  return state.waker && state.waker != state.thread && !state.is_woken_by_interrupt &&
+         trace.threads[state.waker.index].role != ThreadRole::kIdle;
+}
+
 // A subject is a row of the threads' states. Only running is work.
 class Wakeups final : public LaneSource {
  public:
@@ -75,11 +81,6 @@ class Wakeups final : public LaneSource {
 };
 
 }  // namespace
-
-bool IsWokenByThread(const Trace& trace, const ThreadState& state) {
-  return state.waker && state.waker != state.thread && !state.is_woken_by_interrupt &&
-         trace.threads[state.waker.index].role != ThreadRole::kIdle;
-}
 
 std::unique_ptr<PathSource> WakeupSource(const PathScope& scope) { return std::make_unique<Wakeups>(scope); }
 

@@ -53,7 +53,8 @@ class Importer {
                                  leftovers_.earliest_nonzero_ts > kFarFromZero &&
                                  leftovers_.earliest_nonzero_ts != kEndOfTime;
     if (zero_is_unknown) ledger.findings.Take(leftovers_.zero_kernels);
-    Trace trace = std::move(builder_).Finish({.zero_is_unknown = zero_is_unknown, .keeps_origins = !leftovers_.kineto.empty()});
+    Trace trace =
+        std::move(builder_).Finish({.zero_is_unknown = zero_is_unknown, .keeps_origins = !leftovers_.kineto.empty()});
     MarkSummaryThreads(trace);
     trace.source.has_gpu_work = HasKernels(trace);
     if (!leftovers_.kineto.empty()) LinkKineto(leftovers_.kineto, trace);
@@ -68,7 +69,8 @@ class Importer {
   };
 
   std::unique_ptr<RunReader> NewReader() {
-    return std::make_unique<RunReader>(builder_.trace().dictionary, builder_.batch_storage(), job_.simd, job_.options.purpose == Purpose::kAny);
+    return std::make_unique<RunReader>(builder_.trace().dictionary, builder_.batch_storage(), job_.simd,
+                                       job_.options.purpose == Purpose::kAny);
   }
 
   void ReadAll() {

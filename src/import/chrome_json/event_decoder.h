@@ -38,7 +38,8 @@ struct DecodedBatch {
 // Gives each phase its meaning, and enters each event in the ledger. One for each worker.
 class EventDecoder {
  public:
-  EventDecoder(Dictionary& dictionary, BatchStorage storage, bool links_gpu) : ids_(dictionary), batch_(storage), links_gpu_(links_gpu) {}
+  EventDecoder(Dictionary& dictionary, BatchStorage storage, bool links_gpu)
+      : ids_(dictionary), batch_(storage), links_gpu_(links_gpu) {}
 
   void Start(uint64_t offset);
   // The event has a "ph", and lies in a PaddedText that lasts until the batch is sealed.

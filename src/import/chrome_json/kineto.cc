@@ -61,11 +61,12 @@ void ReportLostKernels(const KinetoCalls& calls, Trace& trace) {
   for (const KinetoSlice* const call : unanswered) {
     const size_t row = call->slice.index;
     if (answered_within.contains(call->slice) || launches.contains(trace.slices.parent[row])) continue;
-    trace.gpu.findings.Add(Code::kLaunchWithoutKernel, {trace.slice_details.byte_offset[row], trace.slices.ts[row]}, [&] {
-      const auto name = [&](size_t slice) { return Excerpt(trace.dictionary[trace.SliceName(slice)]); };
-      return fmt::format("{}{}, correlation {}", name(row), call->op ? " in " + name(call->op.index) : "",
-                         call->record->correlation);
-    });
+    trace.gpu.findings.Add(
+        Code::kLaunchWithoutKernel, {trace.slice_details.byte_offset[row], trace.slices.ts[row]}, [&] {
+          const auto name = [&](size_t slice) { return Excerpt(trace.dictionary[trace.SliceName(slice)]); };
+          return fmt::format("{}{}, correlation {}", name(row), call->op ? " in " + name(call->op.index) : "",
+                             call->record->correlation);
+        });
   }
 }
 

@@ -9,7 +9,8 @@ std::optional<KinetoRecord::Role> KinetoRoleOf(std::string_view category) {
   using enum KinetoRecord::Role;
   if (category.ends_with("_runtime") || category.ends_with("_driver") || category == "Runtime") return kCall;
   if (category == "kernel" || category == "Kernel") return kKernel;
-  if (category == "gpu_memcpy" || category == "gpu_memset" || category == "Memcpy" || category == "Memset") return kCopy;
+  if (category == "gpu_memcpy" || category == "gpu_memset" || category == "Memcpy" || category == "Memset")
+    return kCopy;
   return category == "cuda_sync" ? std::optional(kWait) : std::nullopt;
 }
 

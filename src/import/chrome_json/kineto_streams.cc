@@ -46,17 +46,23 @@ class StreamQueues {
 
  private:
   using Work = const KinetoSlice*;
+  using History = std::vector<std::pair<Ticket, Work>>;
 
   struct Queue {
     // From each ticket on, the last work to end of all that the stream has or waits for.
-    std::vector<std::pair<Ticket, Work>> history;
+    History history;
 
     Work last() const { return history.empty() ? nullptr : history.back().second; }
   };
 
   static constexpr size_t kMostGuessedStreams = 64;
+  // CUDA blocks launches at about 1,000, and sooner if their arguments are large.
+  static constexpr ptrdiff_t kShortestFullQueue = 512;
 
   int64_t EndOf(Work work) const { return work == nullptr ? kUnknownTime : slices_.end(work->slice.index); }
+  History::const_iterator FirstPending(const Queue& queue, int64_t ts) const {
+    return std::ranges::upper_bound(queue.history, ts, {}, [&](const auto& each) { return EndOf(each.second); });
+  }
   Work Later(Work a, Work b) const { return EndOf(a) > EndOf(b) ? a : b; }
 
   void PlayWork(const KinetoSlice& work) {
@@ -73,7 +79,22 @@ class StreamQueues {
       if (recent_.size() == kMostGuessedStreams) recent_.erase(recent_.begin());
       recent_.push_back(&queue);
     }
-    if (work.call != nullptr) AddLaunch(work, before);
+    if (work.call == nullptr) return;
+    AddLaunch(work, before);
+    GuessFullQueue(work.call->slice, queue);
+  }
+
+  // A slow launch onto a long queue, which returns just after earlier work ends, was waiting for room. Otherwise a
+  // host that is far ahead of its GPU would look like the bottleneck. A graph's launch is slow in any case.
+  void GuessFullQueue(SliceId call, const Queue& queue) {
+    const int64_t returned = slices_.end(call.index);
+    if (slices_.dur[call.index] < kLongestKernelGap || NameHas(trace_, call, "Graph")) return;
+    const auto pending = FirstPending(queue, returned);
+    if (pending == queue.history.begin() || queue.history.end() - pending < kShortestFullQueue) return;
+    const Work freed = pending[-1].second;
+    if (__int128_t{returned} - EndOf(freed) >= kLongestKernelGap) return;
+    AddFlow(freed->slice, EndOf(freed), call, returned, full_queue_);
+    ++trace_.gpu.full_queue_waits;
   }
 
   // Work that starts late, after a call that made some stream wait, is taken to have waited for the work that ended
@@ -85,7 +106,7 @@ class StreamQueues {
     const bool follows_wait = own.history.empty() ? bare_wait_.has_value() : own.history.back().first < bare_wait_;
     Work awaited = nullptr;
     for (const Queue* const queue : recent_) {
-      const auto after = std::ranges::upper_bound(queue->history, start, {}, [&](const auto& each) { return EndOf(each.second); });
+      const auto after = FirstPending(*queue, start);
       const Work last = after == queue->history.begin() ? nullptr : after[-1].second;
       if (last == nullptr || last->thread == work.thread || !is_just_before(EndOf(last))) continue;
       if ((follows_wait && last->ticket < bare_wait_) || last->call == work.call || work.call == nullptr)
@@ -154,7 +175,8 @@ class StreamQueues {
   }
 
   void AddHostWait(Work work, SliceId call) {
-    if (EndOf(work) > slices_.ts[call.index]) AddFlow(work->slice, EndOf(work), call, slices_.end(call.index), host_wait_);
+    if (EndOf(work) > slices_.ts[call.index])
+      AddFlow(work->slice, EndOf(work), call, slices_.end(call.index), host_wait_);
   }
 
   void AddFlow(SliceId from, int64_t from_ts, SliceId to, int64_t to_ts, LabelId label) {
@@ -177,6 +199,7 @@ class StreamQueues {
   LabelId stream_wait_ = LabelOf("stream wait");
   LabelId guessed_host_wait_ = LabelOf("host wait (guessed)");
   LabelId guessed_stream_wait_ = LabelOf("stream wait (guessed)");
+  LabelId full_queue_ = LabelOf("full queue (guessed)");
   std::optional<Ticket> bare_wait_;  // The last call that made a stream wait, without saying which.
   absl::node_hash_map<std::pair<int64_t, int64_t>, Queue> queues_;  // By device and stream.
   std::vector<const Queue*> recent_;

@@ -75,10 +75,12 @@ Framer::Frame Framer::Read(uint64_t offset, Record& record) {
     return {size};
   }
   // This length is wrong, or the next one is.
-  const std::optional<uint64_t> next = FindRecord(offset + 1, fits ? offset + size : file_->size());
+  std::optional<uint64_t> next = FindRecord(offset + 1, fits ? offset + size : file_->size());
   if (fits && !next) {
     decode();
-    return {size};
+    if (record.type != Record::Type::kUndecodable) return {size};
+    next = FindRecord(offset + size, file_->size());
+    return {next ? *next - offset : size};
   }
   record.type = Record::Type::kUndecodable;
   if (next) return {*next - offset};

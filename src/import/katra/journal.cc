@@ -172,9 +172,8 @@ inline void Journal::AddCauses(const Event& event, Named effect) {
     }
     Link(cause, effect);
     if (const int64_t early = causality_.TimeOf(PointOf(cause)) - static_cast<int64_t>(event.ts); early > 0) {
-      Report(Code::kEffectBeforeCause, event, [&] {
-        return fmt::format("{} is {} before seq {}", KindName(event.kind), FormatDuration(early), seq);
-      });
+      Report(Code::kEffectBeforeCause, event,
+             [&] { return fmt::format("{} is {} before seq {}", KindName(event.kind), FormatDuration(early), seq); });
     }
   }
 }

@@ -122,8 +122,9 @@ void RecordHandler::AddCut(Position position, uint64_t size) {
   if (open.size() > listed.size()) listed.push_back(fmt::format("and {} more", open.size() - listed.size()));
   ledger_.findings.Add(Code::kTruncated, position.place(), [&] {
     const std::string where = size == 0 ? "it ends here" : "it ends " + Counted(size, "byte") + " into this record";
-    return open.empty() ? where
-                        : fmt::format("{}, with {}: {}", where, Counted(open.size(), "open span"), fmt::join(listed, "; "));
+    return open.empty()
+               ? where
+               : fmt::format("{}, with {}: {}", where, Counted(open.size(), "open span"), fmt::join(listed, "; "));
   });
 }
 
@@ -152,10 +153,12 @@ void RecordHandler::CheckSummary() {
     ledger_.findings.Add(Code::kSummaryMismatch, place, [&] { return fmt::to_string(fmt::join(differences, "; ")); });
 
   if (most_dropped_ == 0) return;
-  ledger_.findings.Add(Code::kEventsDropped, most_dropped_position_.place(),
-                       [&] { return FormatCount(most_dropped_) + ", counting those that only lost a third or later cause"; });
-  ledger_.losses.push_back(
-      {.reason = "Katra's profiler dropped events, or some of their causes", .records = most_dropped_, .code = Code::kEventsDropped});
+  ledger_.findings.Add(Code::kEventsDropped, most_dropped_position_.place(), [&] {
+    return FormatCount(most_dropped_) + ", which also counts each cause left out after an event's second";
+  });
+  ledger_.losses.push_back({.reason = "Katra's profiler dropped events, or some of their causes",
+                            .records = most_dropped_,
+                            .code = Code::kEventsDropped});
 }
 
 void RecordHandler::Finish(bool is_cut) {

@@ -9,7 +9,7 @@ namespace assay::katra {
 namespace {
 
 constexpr std::array<std::string_view, kScopes> kScopeNames = {"WindowsFacing", "WineProton", "Linux", "D3d12Vkd3d",
-                                                               "Vulkan", "Gpu", "Katra"};
+                                                               "Vulkan",        "Gpu",        "Katra"};
 
 // clang-format off
 constexpr std::array<std::string_view, kKinds> kKindNames = {

@@ -124,7 +124,8 @@ constexpr CodeTable kSnapshotCodes;
 SnapshotCode DescribeCode(uint8_t code, uint8_t second_byte) {
   SnapshotCode described = kSnapshotCodes[code];
   // A create that failed has no handle, so a second byte is the time of an older layout.
-  if (((code >= 0x40 && code <= 0x47) || code == 0xc3) && second_byte != 0) described.layout = SnapshotCode::Layout::kNumber;
+  if (((code >= 0x40 && code <= 0x47) || code == 0xc3) && second_byte != 0)
+    described.layout = SnapshotCode::Layout::kNumber;
   if (code == 0xb9 && second_byte == 0) return {SnapshotCode::Layout::kHandle, 0x44};
   return described;
 }

@@ -40,7 +40,8 @@ class Importer {
       case Recording::Container::kStream: ImportStream(std::move(*recording), job_, builder_); break;
     }
     if (is_text) AccountForText();
-    return job_.options.purpose == Purpose::kSched ? std::move(builder_).Finish() : FinishWithKernelTimelines(std::move(builder_));
+    return job_.options.purpose == Purpose::kSched ? std::move(builder_).Finish()
+                                                   : FinishWithKernelTimelines(std::move(builder_));
   }
 
  private:

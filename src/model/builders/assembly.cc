@@ -33,7 +33,8 @@ class Assembler {
     });
     // Freeing the events before nesting touches the other half of the columns takes a quarter off the peak of memory.
     events_ = {};
-    workers_.ForEach(order.size(), [&](size_t task, size_t worker) { Nest({order[task]}, options, outcomes_[worker]); });
+    workers_.ForEach(order.size(),
+                     [&](size_t task, size_t worker) { Nest({order[task]}, options, outcomes_[worker]); });
     if (trace_.has_details || options.keeps_origins) trace_.slice_details.byte_offset = std::move(origins_);
 
     for (Outcome& outcome : outcomes_) {

@@ -156,8 +156,7 @@ void LinkFlowPoints(std::span<BoundFlowPoint> points, const Dictionary& dictiona
 
   std::vector<Findings> findings_by_worker(workers.size());
   workers.ForEach(groups, [&](size_t group, size_t worker) {
-    Linker(points, dictionary, findings_by_worker[worker])
-        .Link(grouped[group]);
+    Linker(points, dictionary, findings_by_worker[worker]).Link(grouped[group]);
   });
   for (Findings& each : findings_by_worker) findings.Take(each);
 }

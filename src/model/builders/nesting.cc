@@ -20,7 +20,8 @@ namespace {
 // are kept in order, so that a step costs log(lanes).
 class Nester {
  public:
-  Nester(TimelineRows& rows, bool reports_findings) : rows_(rows), slices_(rows.slices), reports_findings_(reports_findings) {}
+  Nester(TimelineRows& rows, bool reports_findings)
+      : rows_(rows), slices_(rows.slices), reports_findings_(reports_findings) {}
 
   Nesting Run() {
     const RowRange range = rows_.range();
@@ -123,8 +124,8 @@ class Nester {
     if (slices_.dur[row] == kOpenDuration) {
       nesting_.open.push_back(SliceId::At(row));
       if (reports_findings_) {
-      rows_.ledger.findings.Add(Code::kUnclosedSlice, rows_.PlaceOf(row),
-                                [&] { return rows_.Describe(slices_.label[row]); });
+        rows_.ledger.findings.Add(Code::kUnclosedSlice, rows_.PlaceOf(row),
+                                  [&] { return rows_.Describe(slices_.label[row]); });
       }
     }
     if (ts == 0 && slices_.dur[row] == 0) {

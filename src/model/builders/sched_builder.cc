@@ -98,7 +98,8 @@ void SchedBuilder::Wake(int64_t ts, ThreadId thread, ThreadId waker, bool is_in_
     const ThreadState& state = trace_.thread_states[row];
     if (trace_.dictionary[state.state].starts_with('R') && !CrossesGap(state, row)) return;  // Or "Running".
   }
-  StartState({.ts = ts, .thread = thread, .state = runnable_, .waker = waker, .is_woken_by_interrupt = is_in_interrupt});
+  StartState(
+      {.ts = ts, .thread = thread, .state = runnable_, .waker = waker, .is_woken_by_interrupt = is_in_interrupt});
 }
 
 void SchedBuilder::Gap(CpuId cpu) {
