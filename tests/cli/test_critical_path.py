@@ -146,6 +146,14 @@ def test_flows_in_a_circle_end(assay):
     assert [finding["code"] for finding in assay.json("critical-path", trace)["findings"]] == ["dependency_cycle"]
 
 
+@pytest.mark.parametrize("other", [1, 2])
+def test_work_that_starts_just_as_its_cause_ends_is_no_cycle(assay, other):
+    trace = [span(name, ts, 10, tid=tid) for tid in {1, other} for name, ts in (("send", 0), ("receive", 10))]
+    trace += [*flow(1, (0, 1), (10, other)), *flow(2, (0, other), (10, 1))]
+    report = assay.json("critical-path", trace)
+    assert (report["findings"], report["work_ns"]) == ([], 20_000)
+
+
 def test_an_effect_before_its_cause_is_a_finding(assay):
     trace = [span("a", 0, 20), span("b", 0, 30, tid=2), *flow(1, (15, 1), (5, 2)), *flow(2, (16, 1), (17, 2))]
     assert [finding["code"] for finding in assay.json("critical-path", trace)["findings"]] == ["effect_before_cause"]

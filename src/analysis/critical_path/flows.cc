@@ -85,7 +85,8 @@ class Flows final : public LaneSource {
     }
     out.reason = out.starts_work ? trace_.dictionary[flow.label].name : trace_.SliceName(flow.to.index);
     if (trace_.dictionary[out.reason].empty()) out.reason = unnamed_;
-    return true;
+    out.leaves_new_work = out.from_ts <= slices_.ts[flow.from.index];
+    return out.from != out.to || out.from_ts < out.to_ts;  // Otherwise the thread's own order says as much.
   }
 
   // Of slices that cross, the one that started last holds the thread.

@@ -30,14 +30,23 @@ inline void LaneWriter::AddNode(int64_t start, int64_t end, uint32_t subject) {
   written_until_ = end;
 }
 
-// Arrivals get a node that takes no time, as do departures unless a node ends just then.
+// Arrivals get a node that takes no time, as do departures unless a node ends just then. What leaves earlier work
+// goes before what starts the next, which is then left for another call.
 void LaneWriter::PassMoment(int64_t ts) {
-  const auto arrives = [&] { return !arrivals_.empty() && arrivals_.front().to_ts == ts; };
+  const bool stops_at_start =
+      !departures_.empty() && departures_.front().ts == ts && !departures_.front().leaves_new_work;
+  const auto arrives = [&] {
+    return !arrivals_.empty() && arrivals_.front().to_ts == ts && !(stops_at_start && arrivals_.front().starts_work);
+  };
+  const auto departs = [&] {
+    return !departures_.empty() && departures_.front().ts == ts &&
+           !(stops_at_start && departures_.front().leaves_new_work);
+  };
   if (arrives() || written_until_ != ts) AddNode(ts, ts, kNoSubject);
   for (; arrives(); arrivals_ = arrivals_.subspan(1), ++edge_) {
     if (graph_ != nullptr) graph_->edges[edge_].reason = arrivals_.front().reason;
   }
-  for (; !departures_.empty() && departures_.front().ts == ts; departures_ = departures_.subspan(1)) {
+  for (; departs(); departures_ = departures_.subspan(1)) {
     if (graph_ != nullptr) graph_->edges[departures_.front().edge].from = NodeId::At(node_ - 1);
   }
 }
@@ -101,8 +110,11 @@ void LaneSource::Build(size_t rows, const std::function<bool(size_t, Dependency&
   first_nodes_.resize(threads + 1);
   workers.ForEach(threads, [&](size_t thread, size_t /*worker*/) {
     auto next = departures_of(thread).begin();
-    for (const uint32_t edge : by_source[thread]) *next++ = {arrivals[edge].from_ts, edge};
-    RunSort(departures_of(thread), [](const auto& a, const auto& b) { return a.ts < b.ts; });
+    for (const uint32_t edge : by_source[thread])
+      *next++ = {arrivals[edge].from_ts, edge, arrivals[edge].leaves_new_work};
+    RunSort(departures_of(thread), [](const auto& a, const auto& b) {
+      return std::tie(a.ts, a.leaves_new_work) < std::tie(b.ts, b.leaves_new_work);
+    });
     first_nodes_[thread + 1] = write_lane(thread, nullptr, 0);
   });
 

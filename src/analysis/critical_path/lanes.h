@@ -16,7 +16,8 @@ struct Dependency {
   ThreadId from;
   ThreadId to;
   StringId reason;
-  bool starts_work;  // It lets something start at that moment, rather than go on or end.
+  bool starts_work;      // It lets something start at that moment, rather than go on or end.
+  bool leaves_new_work;  // Its cause is in something that starts just then, and so comes after what started that.
 };
 
 // Takes what one thread did, in order of time, and cuts it wherever a dependency leaves or arrives. A thread that
@@ -30,6 +31,7 @@ class LaneWriter {
   struct Departure {
     int64_t ts;
     uint32_t edge;
+    bool leaves_new_work;
   };
 
   // Without a graph, it only counts the nodes.

@@ -69,8 +69,10 @@ class Wakeups final : public LaneSource {
     if (!IsWokenByThread(trace_, state)) return false;
     const std::span<const uint32_t> rows = by_thread_[state.waker.index];
     const auto after = std::ranges::upper_bound(rows, state.ts, {}, [&](uint32_t row) { return states_[row].ts; });
-    out = {state.ts, state.ts, state.waker, state.thread, {}, true};
-    return after != rows.begin() && EndOf(states_[after[-1]]) >= state.ts;
+    if (after == rows.begin()) return false;
+    const ThreadState& waker = states_[after[-1]];
+    out = {state.ts, state.ts, state.waker, state.thread, {}, true, waker.ts == state.ts && waker.state == running_};
+    return EndOf(waker) >= state.ts;
   }
 
   const Trace& trace_;

@@ -18,8 +18,11 @@ void WorkGraph::CheckSize(size_t nodes, size_t edges) {
 LongestChains::LongestChains(const WorkGraph& graph, Measure measure)
     : graph_(graph), choices_(graph.nodes.size()), work_(measure == Measure::kWork ? graph.nodes.size() : 0) {
   std::ranges::fill(choices_, kUnvisited);
+  constexpr size_t kPrefetchedEdges = 16;
   LargeVector<Visit> waiting;
   for (size_t root = 0; root < graph.nodes.size(); ++root) {
+    if (const size_t ahead = graph.nodes[root].first_edge + kPrefetchedEdges; ahead < graph.edges.size())
+      __builtin_prefetch(&graph.nodes[graph.edges[ahead].from.index].end);
     if (choices_[root] != kUnvisited) continue;
     for (Visit visit = Open(NodeId::At(root));;) {
       if (const NodeId needed = Advance(visit)) {

@@ -18,7 +18,7 @@ void AppendKinetoRecord(const Event& event, std::vector<KinetoRecord>& records) 
   const std::optional<KinetoRecord::Role> role = KinetoRoleOf(event[Key::kCat].raw());
   if (!role) return;
   KinetoRecord record = {event.origin, *role};
-  ForEachMember(event[Key::kArgs], [&](std::string_view key, const JsonValue& value) {
+  ForEachMemberWhile(event[Key::kArgs], [&](std::string_view key, const JsonValue& value) {
     int64_t* const field = key == "correlation"                         ? &record.correlation
                            : key == "device"                            ? &record.device
                            : key == "stream"                            ? &record.stream
@@ -26,6 +26,10 @@ void AppendKinetoRecord(const Event& event, std::vector<KinetoRecord>& records) 
                            : key == "wait_on_cuda_event_record_corr_id" ? &record.event_correlation
                                                                         : nullptr;
     if (field != nullptr) *field = ParseInteger(value.raw()).value_or(KinetoRecord::kNone);
+    // Most of a kernel's arguments come after those that are needed.
+    if (record.correlation == KinetoRecord::kNone || *role == KinetoRecord::Role::kWait) return true;
+    return *role != KinetoRecord::Role::kCall &&
+           (record.device == KinetoRecord::kNone || record.stream == KinetoRecord::kNone);
   });
   // Other producers have a category "kernel" too.
   if (record.correlation != KinetoRecord::kNone || record.stream != KinetoRecord::kNone) records.push_back(record);

@@ -183,7 +183,7 @@ bool JsonScanner::ReadString(JsonValue& value) {
 // Only a following byte shows that a number is whole.
 bool JsonScanner::ReadDigits() {
   const char* const start = at_;
-  at_ = std::find_if_not(at_, end_, IsDigit);
+  at_ = std::find_if_not(at_, end_, [](char c) { return IsDigit(c); });
   return (at_ != start && at_ != end_) || Expected("a value");
 }
 

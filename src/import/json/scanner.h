@@ -89,15 +89,21 @@ class JsonScanner {
 
 // These walk values that a scanner has accepted. A value of another kind has no items.
 template <class Visitor>
-void ForEachMember(const JsonValue& object, const Visitor& visit) {
+void ForEachMemberWhile(const JsonValue& object, const Visitor& visit) {
   if (object.kind != JsonKind::kObject) return;
   JsonScanner scanner(object.raw());
   std::string scratch;
   scanner.ReadItems([&] {
     JsonValue key;
     JsonValue value;
-    if (!scanner.ReadKey(key) || !scanner.ReadValue(value)) return false;
-    visit(key.Text(scratch), value);
+    return scanner.ReadKey(key) && scanner.ReadValue(value) && visit(key.Text(scratch), value);
+  });
+}
+
+template <class Visitor>
+void ForEachMember(const JsonValue& object, const Visitor& visit) {
+  ForEachMemberWhile(object, [&](std::string_view key, const JsonValue& value) {
+    visit(key, value);
     return true;
   });
 }
