@@ -197,7 +197,7 @@ class Bench:
         theirs = json_from([*HTA, trace])
         for key in ("span_ns", "compute_ns", "idle_ns", "hidden_share"):
             check_agreement(key, device, theirs, tolerance=0.01)
-        times = self.compare(ours, lambda: 1000 * json_from([*HTA, trace])["seconds"])
+        times = self.compare(ours, lambda: 1000 * float(json_from([*HTA, trace])["seconds"]))
         yield Row("Time of `gpu` / HolisticTraceAnalysis", trace, *times, "ms", 0.033)
 
 
