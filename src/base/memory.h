@@ -45,8 +45,10 @@ struct BlockAllocator {
   explicit BlockAllocator(const BlockAllocator<Other>& /*other*/) {}
   bool operator==(const BlockAllocator&) const = default;
 
+  // NOLINTBEGIN(bugprone-sizeof-expression): the rows may be pointers.
   T* allocate(size_t count) { return static_cast<T*>(AllocateBlock(count * sizeof(T))); }
   void deallocate(T* data, size_t count) { FreeBlock(data, count * sizeof(T)); }
+  // NOLINTEND(bugprone-sizeof-expression)
 };
 
 // For millions of rows, which then lie in huge pages as a Block does.

@@ -143,5 +143,20 @@ def test_the_backward_pass_is_on_the_path_of_its_caller(assay):
     assert backward in on_path(assay, run.trace(), "--name", "ProfilerStep*")
 
 
+def test_rewritten_arguments_lose_no_work(assay):
+    run = random_training(1, 60)
+    [expected] = assay.json("gpu", run.trace())["devices"]
+    for each in run.events:
+        each["args"] = {key: float(value) for key, value in each.get("args", {}).items()}
+    assert assay.json("gpu", run.trace())["devices"] == [expected]
+    for each in run.events:
+        del each["args"]
+    report = assay.json("gpu", run.trace())
+    assert (report["devices"][0]["busy_ns"], report["without_launch"]) == (expected["busy_ns"], expected["count"])
+
+
 def test_a_trace_without_kernels_is_unmeasurable(assay):
-    assert "ProfilerActivity.CUDA" in assay.run("gpu", assay.file([span("a", 0, 1)]), status=(3,)).stderr
+    assert (
+        "ProfilerActivity.CUDA"
+        in assay.run("gpu", assay.file([span("syscall", 0, 1, cat="kernel")]), status=(3,)).stderr
+    )

@@ -47,7 +47,7 @@ class Wakeups final : public LaneSource {
 
  private:
   std::string NameOf(const ThreadState& state) const {
-    const std::string task = TaskName(trace_, state.thread);
+    std::string task = TaskName(trace_, state.thread);
     const std::string_view letters = trace_.dictionary[state.state];
     if (state.state == running_) return task;
     if (letters.starts_with('R')) return task + " (ready, without a CPU)";

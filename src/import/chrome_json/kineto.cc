@@ -70,15 +70,7 @@ void ReportLostKernels(const KinetoCalls& calls, Trace& trace) {
   }
 }
 
-}  // namespace
-
-bool HasKernels(const Trace& trace) {
-  return trace.source.producer.starts_with("PyTorch") &&
-         (trace.dictionary.Find("kernel") || trace.dictionary.Find("Kernel"));
-}
-
-void LinkKineto(std::span<const KinetoRecord> records, Trace& trace) {
-  const KinetoCalls calls(records, trace);
+void LinkCalls(const KinetoCalls& calls, Trace& trace) {
   trace.gpu.step_names = {"ProfilerStep#*"};
   for (const char* const category : {"gpu_user_annotation", "cuda_sync"}) {
     if (const std::optional<StringId> id = trace.dictionary.Find(category)) trace.gpu.overlays.push_back(*id);
@@ -87,6 +79,19 @@ void LinkKineto(std::span<const KinetoRecord> records, Trace& trace) {
   ReportLostKernels(calls, trace);
   AddStreamFlows(calls, trace);
   AddAutogradFlows(trace);
+}
+
+}  // namespace
+
+bool HasKernels(const Trace& trace) {
+  return trace.source.producer.starts_with("PyTorch") &&
+         (trace.dictionary.Find("kernel") || trace.dictionary.Find("Kernel"));
+}
+
+void LinkKineto(std::span<const KinetoRecord> records, Trace& trace) {
+  // Other producers have a category "kernel" too.
+  if (HasKernels(trace) || std::ranges::any_of(records, &KinetoRecord::has_ids))
+    LinkCalls(KinetoCalls(records, trace), trace);
   if (!trace.has_details) trace.slice_details.byte_offset = {};
 }
 

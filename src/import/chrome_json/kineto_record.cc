@@ -25,14 +25,16 @@ void AppendKinetoRecord(const Event& event, std::vector<KinetoRecord>& records) 
                            : key == "wait_on_stream"                    ? &record.event_stream
                            : key == "wait_on_cuda_event_record_corr_id" ? &record.event_correlation
                                                                         : nullptr;
-    if (field != nullptr) *field = ParseInteger(value.raw()).value_or(KinetoRecord::kNone);
+    if (field == nullptr) return true;
+    // A script that has rewritten the trace may give 7.0.
+    if (const ScaledDecimal id = ParseScaledDecimal(value.raw(), 0); id.ok()) *field = id.value;
     // Most of a kernel's arguments come after those that are needed.
     if (record.correlation == KinetoRecord::kNone || *role == KinetoRecord::Role::kWait) return true;
     return *role != KinetoRecord::Role::kCall &&
            (record.device == KinetoRecord::kNone || record.stream == KinetoRecord::kNone);
   });
-  // Other producers have a category "kernel" too.
-  if (record.correlation != KinetoRecord::kNone || record.stream != KinetoRecord::kNone) records.push_back(record);
+  if (record.has_ids() || *role == KinetoRecord::Role::kKernel || *role == KinetoRecord::Role::kCopy)
+    records.push_back(record);
 }
 
 }  // namespace assay::chrome_json

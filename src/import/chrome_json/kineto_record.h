@@ -20,6 +20,8 @@ struct KinetoRecord {
     kWait,  // Says what a call waited for.
   };
 
+  bool has_ids() const { return correlation != kNone || stream != kNone; }
+
   uint64_t origin;
   Role role;
   int64_t correlation = kNone;  // Counts up with the calls.

@@ -66,7 +66,9 @@ class StreamQueues {
   Work Later(Work a, Work b) const { return EndOf(a) > EndOf(b) ? a : b; }
 
   void PlayWork(const KinetoSlice& work) {
-    Queue& queue = queues_[{work.record->device, work.record->stream}];
+    // Work that names no stream has its thread for one, under a number that no stream has.
+    const bool has_stream = work.record->stream != KinetoRecord::kNone;
+    Queue& queue = queues_[{work.record->device, has_stream ? work.record->stream : -2 - int64_t{work.thread.index}}];
     const int64_t start = slices_.ts[work.slice.index];
     const Work before = queue.last();
     if (before != nullptr && before->thread != work.thread)

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "assay/error.h"
 #include "base/byte_reader.h"
@@ -77,7 +78,7 @@ inline void Journal::CheckSeq(const Event& event) {
 }
 
 inline void Journal::CheckFields(const Event& event) {
-  if (event.confidence && !(*event.confidence >= 0 && *event.confidence <= 1))
+  if (event.confidence && (std::isnan(*event.confidence) || *event.confidence < 0 || *event.confidence > 1))
     Report(Code::kBadConfidence, event, [&] { return fmt::format("{}", *event.confidence); });
   if (event.scope < kScopes && event.kind.is_known() && event.phase <= Phase::kCounter && event.has_known_payload())
     return;
