@@ -22,6 +22,10 @@ def test_decoys_are_passed_over(assay, offset):
     assert (report["verdict"], report["findings"]) == ("pass", [])
 
 
+def test_a_marker_is_found_in_every_lane_of_the_search(assay):
+    assert all(running(assay, bytes(offset) + two_tasks().file()) == TIMES for offset in range(32))
+
+
 def test_a_second_recording_is_reported(assay):
     first = two_tasks().file()
     [finding] = assay.verify(first + two_tasks(order=">").file())["findings"]

@@ -44,9 +44,8 @@ size_t FindCandidate(const char* bytes, size_t at, size_t last) {
     const auto high = MayStartMarker(bytes + at + sizeof(Bytes));
     const auto any = std::bit_cast<std::array<uint64_t, 2>>(low | high);
     if ((any[0] | any[1]) == 0) continue;
-    for (size_t index = 0; index < 2 * sizeof(Bytes); ++index) {
-      if ((index < sizeof(Bytes) ? low : high)[index % sizeof(Bytes)] != 0) return std::min(at + index, last);
-    }
+    const auto flags = std::bit_cast<std::array<char, 2 * sizeof(Bytes)>>(std::array{low, high});
+    return std::min(at + std::string_view(flags.data(), flags.size()).find_first_not_of('\0'), last);
   }
   return last;
 }
