@@ -120,8 +120,7 @@ class Bench:
     @staticmethod
     def check_same_samples(recording: Path, one_line_each: Command) -> None:
         """A peer that gave up early would look fast."""
-        summary = subprocess.run([ASSAY, recording, "--format", "json"], capture_output=True, check=True).stdout
-        ours = json.loads(summary)["counts"]["samples"]
+        ours = json_from([ASSAY, recording, "--format", "json"])["counts"]["samples"]
         theirs = subprocess.run(one_line_each, capture_output=True, check=True).stdout.count(b"\n")
         if ours != theirs:
             raise ValueError(f"{recording.name}: Assay has {ours} samples, and perf has {theirs}")

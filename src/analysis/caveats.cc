@@ -51,12 +51,16 @@ Caveat AsCaveat(const Finding& finding) {
   return {Caveat::Kind::kLoss, fmt::format("{} ({}{})", finding.Message(), Describe(finding.code).name, others)};
 }
 
+void MarkUnmeasurable(std::string_view reason, Report& report) {
+  report.verdict = Verdict::kUnmeasurable;
+  report.caveats.push_back({Caveat::Kind::kScope, fmt::format("unmeasurable: {}", reason)});
+}
+
 std::vector<Caveat> LossCaveats(const Trace& trace, int64_t from, int64_t until) {
   std::vector<Caveat> caveats;
   for (const Finding& finding : trace.ledger.findings.all()) {
     const CodeInfo& info = Describe(finding.code);
-    const bool has_spans =
-        finding.code == Code::kProducerLoss || finding.code == Code::kAuxLoss || finding.code == Code::kEventsDropped;
+    const bool has_spans = IsProducerLoss(finding.code) || finding.code == Code::kAuxLoss;
     if (finding.code == Code::kSummaryMissing) caveats.push_back(AsCaveat(finding));
     if (info.severity != Severity::kError || has_spans) continue;
     const auto& [offset, ts, line, record, seq] = finding.first.front().place;

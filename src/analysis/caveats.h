@@ -11,6 +11,9 @@ namespace assay {
 
 Caveat AsCaveat(const Finding& finding);
 
+// Gives the report that verdict, and a note with the reason.
+void MarkUnmeasurable(std::string_view reason, Report& report);
+
 // What a trace lost or contradicts, as far as it bears on the times from `from` to before `until`.
 std::vector<Caveat> LossCaveats(const Trace& trace, int64_t from = kUnknownTime, int64_t until = kEndOfTime);
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "analysis/analyses.h"
+#include "analysis/caveats.h"
 #include "analysis/distribution.h"
 #include "analysis/gpu_kernels.h"
 #include "analysis/name_totals.h"
@@ -136,9 +137,7 @@ class GpuReport {
     const Slices& slices = trace_.slices;
     std::vector<SliceId> found;
     for (size_t row = 0; row < slices.size(); ++row) {
-      const Label label = trace_.dictionary[slices.label[row]];
-      if (named.Matches(label.name) && slices.dur[row] != 0 &&
-          std::ranges::count(trace_.gpu.overlays, label.category) == 0)
+      if (named.Matches(trace_.SliceName(row)) && slices.dur[row] != 0 && !trace_.IsOverlay(row))
         found.push_back(SliceId::At(row));
     }
     std::ranges::stable_sort(found, {}, [&](SliceId slice) { return slices.ts[slice.index]; });
@@ -212,11 +211,11 @@ class GpuReport {
     report_.facts.AddCell("without_launch", unlaunched);
     report_.facts.AddCell("launches_without_kernel", trace_.gpu.findings.Count(Code::kLaunchWithoutKernel));
     if (work.empty()) {
-      report_.verdict = Verdict::kUnmeasurable;
-      return note(
+      return MarkUnmeasurable(
           trace_.gpu.work.empty()
-              ? "unmeasurable: the trace has no kernels or copies; PyTorch records them with ProfilerActivity.CUDA"
-              : "unmeasurable: no kernels or copies match the filters");
+              ? "the trace has no kernels or copies; PyTorch records them with ProfilerActivity.CUDA"
+              : "no kernels or copies match the filters",
+          report_);
     }
     if (step_slices_.empty()) note("no slices mark steps (see --step)");
     if (unlaunched > 0) {

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "analysis/analyses.h"
+#include "analysis/caveats.h"
 #include "analysis/name_totals.h"
 #include "analysis/scope.h"
 #include "analysis/spe_costs.h"
@@ -113,8 +114,8 @@ Report Aux(const Trace& trace, const AuxOptions& options) {
   if (trace.aux_streams.empty()) {
     report.tables.front() = Table(
         "rows", {{"cpu"}, {"tid"}, {"type"}, {"bytes"}, {"missing_bytes"}, {"truncated"}, {"partial"}, {"collisions"}});
-    report.verdict = Verdict::kUnmeasurable;
-    report.caveats = {{Caveat::Kind::kScope, "unmeasurable: the trace has no hardware-trace streams"}};
+    report.caveats.clear();
+    MarkUnmeasurable("the trace has no hardware-trace streams", report);
   } else if (!trace.has_details && trace.aux_streams.front().records) {
     report.caveats.push_back({Caveat::Kind::kScope, "latencies and misses need LoadOptions::details"});
   }

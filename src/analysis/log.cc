@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "analysis/analyses.h"
+#include "analysis/caveats.h"
 #include "analysis/cpu_time.h"
 #include "analysis/log_entries.h"
 #include "analysis/name_totals.h"
@@ -95,9 +96,7 @@ Report Log(const Trace& trace, const LogOptions& options, const Workers& workers
                   entry.kind == LogKind::kMessage ? Value(message) : UnlessEmpty(message)});
   }
   if (entries.empty()) {
-    report.verdict = Verdict::kUnmeasurable;
-    report.caveats.push_back({Caveat::Kind::kScope, trace.empty() ? "unmeasurable: the trace has no events"
-                                                                  : "unmeasurable: no events match the filters"});
+    MarkUnmeasurable(trace.empty() ? "the trace has no events" : "no events match the filters", report);
   }
   return report;
 }

@@ -44,10 +44,6 @@ void CollectTables(const Trace& trace, LargeVector<LogEntry>& entries) {
   add(trace.samples, Source::kSamples, LogKind::kSample, all);
 }
 
-const Timeline& TimelineOf(const Trace& trace, TrackId track) {
-  return trace.timelines[trace.tracks[track.index].timeline.index];
-}
-
 std::optional<int64_t> ClosedDuration(int64_t dur) { return dur == kOpenDuration ? std::nullopt : std::optional(dur); }
 
 LogSubject SubjectInJournal(const Trace& trace, const KernelEvent& event) {
@@ -117,10 +113,10 @@ LogSubject SubjectOf(const Trace& trace, const LogEntry& entry) {
     case Source::kStates: return {.thread = trace.thread_states[row].waker, .other = trace.thread_states[row].thread};
     case Source::kMessages: return {.thread = trace.log[row].thread, .channel = trace.log[row].channel};
     case Source::kSlices: {
-      const Timeline& timeline = TimelineOf(trace, trace.slices.track[row]);
+      const Timeline& timeline = trace.TimelineOf(trace.slices.track[row]);
       return {.process = timeline.process, .thread = timeline.thread, .dur = ClosedDuration(trace.slices.dur[row])};
     }
-    case Source::kCounters: return {.process = TimelineOf(trace, trace.counters[row].track).process};
+    case Source::kCounters: return {.process = trace.TimelineOf(trace.counters[row].track).process};
     case Source::kSamples: return {.cpu = trace.samples[row].cpu, .thread = trace.samples[row].thread};
   }
   return {};
@@ -136,7 +132,7 @@ std::string NameOf(const Trace& trace, const LogEntry& entry) {
     case Source::kRuns: return "run " + TaskName(trace, trace.sched[row].thread);
     case Source::kStates: return "ready " + TaskName(trace, trace.thread_states[row].thread);
     case Source::kSlices: return text(trace.SliceName(row));
-    case Source::kCounters: return text(TimelineOf(trace, trace.counters[row].track).name);
+    case Source::kCounters: return text(trace.TimelineOf(trace.counters[row].track).name);
     default: return text(trace.samples[row].event);
   }
 }

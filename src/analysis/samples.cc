@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "analysis/analyses.h"
+#include "analysis/caveats.h"
 #include "analysis/name_totals.h"
 #include "analysis/scope.h"
 #include "base/units.h"
@@ -156,9 +157,7 @@ Report Samples(const Trace& trace, const SamplesOptions& options) {
                              fmt::format("{:.1f}% of the samples are in no zone", 100 * unzoned_share)});
   NoteOpenSlices(zones.open, report);
   if (zones.all == 0) {
-    report.verdict = Verdict::kUnmeasurable;
-    report.caveats.push_back(
-        {Caveat::Kind::kScope, "unmeasurable: no zones were selected; they are the slices of threads"});
+    MarkUnmeasurable("no zones were selected; they are the slices of threads", report);
     return report;
   }
   if (result.unzoned.samples > 0) {

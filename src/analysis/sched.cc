@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "analysis/analyses.h"
+#include "analysis/caveats.h"
 #include "analysis/name_totals.h"
 #include "analysis/sched_parts.h"
 #include "base/text.h"
@@ -112,12 +113,10 @@ Report Sched(const Trace& trace, const SchedOptions& options, const Workers& wor
   AddLoad(scope, time, report);
   std::vector<Table> tasks = TaskTables(scope, time, timings, report);
   if (tasks.front().size() == 0) {
-    report.verdict = Verdict::kUnmeasurable;
-    report.caveats.push_back(
-        {Caveat::Kind::kScope, trace.sched.empty()
-                                   ? "unmeasurable: the trace has no context switches; perf records them with "
-                                     "--switch-events, or as 'perf sched record'"
-                                   : "unmeasurable: no thread that matches the filters ran"});
+    MarkUnmeasurable(trace.sched.empty() ? "the trace has no context switches; perf records them with "
+                                           "--switch-events, or as 'perf sched record'"
+                                         : "no thread that matches the filters ran",
+                     report);
   }
   report.tables.push_back(std::move(tasks.front()));
   report.tables.push_back(CpuTable(time));

@@ -6,6 +6,7 @@
 #include <iterator>
 #include <utility>
 
+#include "analysis/caveats.h"
 #include "base/text.h"
 #include "base/units.h"
 
@@ -97,11 +98,10 @@ void MarkUnmeasurable(const Selection& selection, Report& report) {
   const Trace& trace = selection.trace();
   const bool has_any = selection.uses_samples() ? !trace.samples.empty() : trace.slices.size() > 0;
   const std::string_view what = selection.uses_samples() ? "samples" : "slices";
-  report.verdict = Verdict::kUnmeasurable;
   const std::string_view hint = selection.has_names() ? "; --name matches whole names, so try '*part*'" : "";
-  report.caveats.push_back(
-      {Caveat::Kind::kScope, has_any ? fmt::format("unmeasurable: no {} match the filters{}", what, hint)
-                                     : fmt::format("unmeasurable: the trace has no {}", what)});
+  MarkUnmeasurable(
+      has_any ? fmt::format("no {} match the filters{}", what, hint) : fmt::format("the trace has no {}", what),
+      report);
 }
 
 void NoteOpenSlices(uint64_t count, Report& report) {

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "analysis/analyses.h"
+#include "analysis/caveats.h"
 #include "analysis/conservation.h"
 #include "analysis/inverted_tree.h"
 #include "analysis/name_totals.h"
@@ -172,8 +173,7 @@ FoldedStacks Fold(const Trace& trace, const FlameOptions& options) {
   folded.tree.is_in_ticks = trace.is_in_ticks;
   folded.report = Account(selection, folded.tree, SumNodes(folded.tree));
   if (!folded.report.verdict && folded.tree.nodes[0].total == 0) {
-    folded.report.verdict = Verdict::kUnmeasurable;
-    folded.report.caveats.push_back({Caveat::Kind::kScope, "unmeasurable: nothing that was selected takes any time"});
+    MarkUnmeasurable("nothing that was selected takes any time", folded.report);
   }
   return folded;
 }

@@ -60,17 +60,19 @@ void AddFindings(const Trace& trace, const VerifyOptions& options, Report& repor
   report.tables.push_back(PlacesTable(findings));
 }
 
-void AddSequenceCheck(const SequenceCheck& check, Report& report) {
+void AddSequenceCheck(const SequenceCheck& check, const Findings& findings, Report& report) {
+  const bool is_monotonic = findings.Count(Code::kSeqNotIncreasing) == 0;
+  const bool are_causes_known = findings.Count(Code::kCauseUnknown) + findings.Count(Code::kCauseSelf) == 0;
   report.facts.AddCell("event_count", check.events);
   report.facts.AddCell("max_seq", OrNull(check.max_seq));
-  report.facts.AddCell("monotonic", check.is_monotonic);
-  report.facts.AddCell("causal_ok", check.are_causes_known);
+  report.facts.AddCell("monotonic", is_monotonic);
+  report.facts.AddCell("causal_ok", are_causes_known);
   report.facts.AddCell("unclosed_spans", check.unclosed_spans);
   if (!check.max_seq) return;
   report.overview.push_back(
       {.label = "Events",
        .text = fmt::format("{}, up to seq {} · {} order · causes {} · {}", FormatCount(check.events), *check.max_seq,
-                           check.is_monotonic ? "in" : "out of", check.are_causes_known ? "sound" : "unsound",
+                           is_monotonic ? "in" : "out of", are_causes_known ? "sound" : "unsound",
                            Counted(check.unclosed_spans, "unclosed span"))});
 }
 
@@ -125,7 +127,7 @@ Report Verify(const Trace& trace, const VerifyOptions& options) {
   report.main_table = "findings";
   report.overview.push_back(VerdictLine(trace, options, report.verdict.value_or(Verdict::kUnmeasurable)));
   AddFindings(trace, options, report);
-  if (trace.causality.check) AddSequenceCheck(*trace.causality.check, report);
+  if (trace.causality.check) AddSequenceCheck(*trace.causality.check, trace.ledger.findings, report);
   AddLedger(trace.ledger, report);
   return report;
 }

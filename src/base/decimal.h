@@ -24,6 +24,9 @@ struct Number {
   Kind kind;
   uint64_t bits;
 
+  // Signed if it fits, as most readers expect.
+  static Number OfUnsigned(uint64_t value) { return {value <= INT64_MAX ? Kind::kSigned : Kind::kUnsigned, value}; }
+
   double AsDouble() const;
   std::optional<__int128_t> AsInteger() const;
 };

@@ -95,17 +95,14 @@ class SetDecoder final : public ArgSink {
 void DecodeAll(const Column<EncodedArgSet>& sets, const ArgDecoder& decoder, const Workers& workers,
                DecodedArguments& out) {
   const size_t tasks = (sets.size() + kSetsPerTask - 1) / kSetsPerTask;
-  const auto sets_of = [&](size_t task) {
-    return RowRange{task * kSetsPerTask, std::min((task + 1) * kSetsPerTask, sets.size())};
-  };
   out.first_row = Column<uint32_t>(sets.size() + 1);
 
   Arena scratch;
   std::vector<std::unique_ptr<SetDecoder>> decoders(workers.size());
   for (auto& each : decoders) each = std::make_unique<SetDecoder>(decoder, out);
   std::vector<std::span<const Arg>> pieces(tasks);
-  workers.ForEach(tasks, [&](size_t task, size_t worker) {
-    pieces[task] = decoders[worker]->Decode(sets, sets_of(task), scratch);
+  workers.ForEachRange(sets.size(), kSetsPerTask, [&](size_t first, size_t last, size_t worker) {
+    pieces[first / kSetsPerTask] = decoders[worker]->Decode(sets, {first, last}, scratch);
   });
   out.types_by_key.resize(out.keys.string_count());
   for (const auto& each : decoders) each->MergeTypes();
@@ -115,10 +112,10 @@ void DecodeAll(const Column<EncodedArgSet>& sets, const ArgDecoder& decoder, con
   if (starts.back() > kMostRows) throw Error(fmt::format("the trace has over {} arguments, the limit", kMostRows));
   out.rows = Column<Arg>(starts.back());
   out.first_row[sets.size()] = static_cast<uint32_t>(starts.back());
-  workers.ForEach(tasks, [&](size_t task, size_t /*worker*/) {
+  workers.ForEachRange(sets.size(), kSetsPerTask, [&](size_t first, size_t last, size_t /*worker*/) {
+    const size_t task = first / kSetsPerTask;
     std::copy(pieces[task].begin(), pieces[task].end(), out.rows.begin() + starts[task]);
-    const RowRange range = sets_of(task);
-    for (size_t set = range.first; set < range.last; ++set) out.first_row[set] += static_cast<uint32_t>(starts[task]);
+    for (size_t set = first; set < last; ++set) out.first_row[set] += static_cast<uint32_t>(starts[task]);
   });
 }
 

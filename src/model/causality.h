@@ -55,8 +55,6 @@ struct Cause {
 struct SequenceCheck {
   uint64_t events = 0;
   std::optional<uint64_t> max_seq;
-  bool is_monotonic = true;
-  bool are_causes_known = true;
   uint64_t unclosed_spans = 0;
 };
 

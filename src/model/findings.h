@@ -98,6 +98,8 @@ struct CodeInfo {
 std::span<const CodeInfo> AllCodes();
 const CodeInfo& Describe(Code code);
 std::string_view SeverityName(Severity severity);
+// Its losses are records that the producer dropped.
+inline bool IsProducerLoss(Code code) { return code == Code::kProducerLoss || code == Code::kEventsDropped; }
 
 struct Place {
   std::optional<uint64_t> offset;  // Into the input, after decompression.

@@ -32,7 +32,7 @@ bool Ledger::Balances() const {
 std::optional<uint64_t> Ledger::LostRecords() const {
   uint64_t lost = 0;
   for (const Loss& loss : losses) {
-    if (loss.code != Code::kProducerLoss && loss.code != Code::kEventsDropped) continue;
+    if (!IsProducerLoss(loss.code)) continue;
     if (!loss.records) return std::nullopt;
     lost += *loss.records;
   }

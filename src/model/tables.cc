@@ -48,7 +48,7 @@ TableSchema TrackTable(std::string name, const Trace& trace, std::initializer_li
   static constexpr std::array<std::string_view, 5> kTypes = {"thread", "async", "process", "global", "counter"};
   const auto ids = std::make_shared<std::vector<TrackId>>();
   for (size_t index = 0; index < trace.tracks.size(); ++index) {
-    const TimelineKind kind = trace.timelines[trace.tracks[index].timeline.index].kind;
+    const TimelineKind kind = trace.TimelineOf(TrackId::At(index)).kind;
     if (std::find(kinds.begin(), kinds.end(), kind) != kinds.end()) ids->push_back(TrackId::At(index));
   }
   const auto track = [&trace, ids](size_t row) { return trace.tracks[(*ids)[row].index]; };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <deque>
 #include <limits>
@@ -282,6 +283,11 @@ struct Trace {
 
   bool empty() const;
   StringId SliceName(size_t row) const { return dictionary[slices.label[row]].name; }
+  const Timeline& TimelineOf(TrackId track) const { return timelines[tracks[track.index].timeline.index]; }
+  // Whether a slice only marks a stretch of a GPU's stream.
+  bool IsOverlay(size_t row) const {
+    return !gpu.overlays.empty() && std::ranges::count(gpu.overlays, dictionary[slices.label[row]].category) > 0;
+  }
   // Null if the producer says nothing about this kind.
   const SampleEvent* FindEvent(StringId name) const;
   // Empty for a sample with no stack. Without `inlined`, it is the function that inlined code became a part of.

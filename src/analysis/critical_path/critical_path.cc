@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "analysis/analyses.h"
+#include "analysis/caveats.h"
 #include "analysis/critical_path/path_tables.h"
 #include "analysis/name_totals.h"
 #include "analysis/trust.h"
@@ -78,7 +79,7 @@ class PathReport {
     report_.facts.AddCell("via", via_ == Dependencies::kAuto ? Value() : Value(KindOf(via_).name));
     report_.facts.AddCell("time_unit", TimeUnit(trace_));
     if (via_ == Dependencies::kAuto) {
-      GiveUp(SayWhatToRecord(wanted_));
+      MarkUnmeasurable(SayWhatToRecord(wanted_), report_);
     } else {
       FindPaths(*KindOf(via_).make(scope_));
     }
@@ -91,11 +92,6 @@ class PathReport {
   }
 
  private:
-  void GiveUp(const std::string& reason) {
-    report_.verdict = Verdict::kUnmeasurable;
-    report_.caveats.push_back({Caveat::Kind::kScope, "unmeasurable: " + reason});
-  }
-
   void FindPaths(const PathSource& source) {
     const LongestChains chains(source.graph(), source.measure());
     ReportCycles(source, chains);
@@ -104,9 +100,11 @@ class PathReport {
     for (std::string& limit : source.Limits()) report_.caveats.push_back({Caveat::Kind::kScope, std::move(limit)});
     const std::vector<PathWindow> windows = source.Windows(chains);
     if (std::ranges::none_of(windows, [](const PathWindow& window) { return static_cast<bool>(window.last); })) {
-      return GiveUp(scope_.selection.has_names()
-                        ? "no epoch, and no slice that takes time, matches the filters; --name matches whole names"
-                        : "no work matches the filters");
+      return MarkUnmeasurable(
+          scope_.selection.has_names()
+              ? "no epoch, and no slice that takes time, matches the filters; --name matches whole names"
+              : "no work matches the filters",
+          report_);
     }
 
     PathWalker walker(source, chains, names_);

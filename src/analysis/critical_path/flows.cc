@@ -62,13 +62,11 @@ class Flows final : public LaneSource {
     return {.name = trace_.SliceName(subject), .thread = ThreadOf({subject}), .slice = {subject}};
   }
 
-  ThreadId ThreadOf(SliceId slice) const {
-    return trace_.timelines[trace_.tracks[slices_.track[slice.index].index].timeline.index].thread;
-  }
+  ThreadId ThreadOf(SliceId slice) const { return trace_.TimelineOf(slices_.track[slice.index]).thread; }
 
   bool Resolve(const Flow& flow, Dependency& out) const {
     out = {flow.from_ts, flow.to_ts, ThreadOf(flow.from), ThreadOf(flow.to)};
-    if (!out.from || !out.to || IsOverlay(flow.from.index) || IsOverlay(flow.to.index)) return false;
+    if (!out.from || !out.to || trace_.IsOverlay(flow.from.index) || trace_.IsOverlay(flow.to.index)) return false;
     // A flow that binds to the next slice may be written before that starts.
     out.to_ts = std::max(out.to_ts, slices_.ts[flow.to.index]);
     // Producers put a flow at the start of a slice to mean the slice as a whole.
@@ -79,7 +77,7 @@ class Flows final : public LaneSource {
     // It is what started the outermost slice to start since the cause, such as the task around a handler.
     SliceId slice = flow.to;
     for (int level = 0; level < kMostLevelsUp && slice && slices_.ts[slice.index] >= out.from_ts; ++level) {
-      if (!IsOverlay(slice.index)) out.to_ts = slices_.ts[slice.index];
+      if (!trace_.IsOverlay(slice.index)) out.to_ts = slices_.ts[slice.index];
       out.starts_work = true;
       slice = slices_.parent[slice.index];
     }
@@ -104,7 +102,7 @@ class Flows final : public LaneSource {
       now = until;
     };
     for (size_t row = rows.first; row < rows.last; ++row) {
-      if (IsOverlay(row)) continue;
+      if (trace_.IsOverlay(row)) continue;
       advance(slices_.ts[row]);
       running.push_back(static_cast<uint32_t>(row));
     }

@@ -134,12 +134,6 @@ Subject LaneSource::Describe(NodeId node) const {
   return {.is_wait = true, .thread = ThreadId::At(after - first_nodes_.begin() - 1)};
 }
 
-bool LaneSource::IsOverlay(size_t slice) const {
-  const Trace& trace = scope_.trace;
-  return !trace.gpu.overlays.empty() &&
-         std::ranges::count(trace.gpu.overlays, trace.dictionary[trace.slices.label[slice]].category) > 0;
-}
-
 // A watchdog or a poller, which depends on nothing and is nearly always idle, is often the last to run.
 bool LaneSource::IsBystander(ThreadId thread) const {
   if (is_linked_[thread.index]) return false;
@@ -209,7 +203,7 @@ std::vector<PathWindow> LaneSource::Windows(const LongestChains& /*chains*/) con
     const std::span<const ThreadId> candidates = has_own_threads ? by_process[timeline.process.index] : all;
     selection.ForEachSlice(id, [&](const SliceTimes& times) {
       const StringId name = trace.SliceName(times.row);
-      if (!selection.Matches(name) || times.start == times.end || IsOverlay(times.row)) return;
+      if (!selection.Matches(name) || times.start == times.end || trace.IsOverlay(times.row)) return;
       const NodeId last =
           timeline.thread ? LastNode(timeline.thread, times.end) : LastNodeOfAny(candidates, times.end, budget);
       windows.push_back({name, times.start, times.end, last, SliceId::At(times.row)});

@@ -83,10 +83,6 @@ class LaneSource : public PathSource {
              const std::function<void(ThreadId thread, LaneWriter& writer)>& write);
   virtual Subject DescribeSubject(uint32_t subject) const = 0;
 
-  bool IsOverlay(size_t slice) const;
-
-  const PathScope& scope() const { return scope_; }
-
  private:
   bool IsBystander(ThreadId thread) const;
   NodeId LastNode(ThreadId thread, int64_t end) const;

@@ -71,7 +71,6 @@ bool Journal::Add(const Event& event, Position position) {
 
 inline void Journal::CheckSeq(const Event& event) {
   if (check_.events++ > 0 && event.seq <= previous_seq_) {
-    check_.is_monotonic = false;
     Report(Code::kSeqNotIncreasing, event, [&] { return fmt::format("{} follows {}", event.seq, previous_seq_); });
   }
   check_.max_seq = std::max(check_.max_seq.value_or(0), event.seq);
@@ -163,7 +162,6 @@ inline void Journal::AddCauses(const Event& event, Named effect) {
     const uint64_t seq = causes.U64();
     const Named cause = seq < event.seq ? seqs_.Find(seq) : 0;
     if (cause == 0) {
-      check_.are_causes_known = false;
       Report(seq == event.seq ? Code::kCauseSelf : Code::kCauseUnknown, event,
              [&] { return fmt::format("{} names seq {}", KindName(event.kind), seq); });
     }

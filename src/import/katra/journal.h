@@ -44,7 +44,7 @@ class Journal {
 
   uint64_t closed_spans() const { return closed_spans_; }
   uint64_t requests() const { return requests_; }
-  const std::vector<Origin>& origins() const { return origins_; }
+  std::vector<Origin> TakeOrigins() { return std::move(origins_); }
 
  private:
   // What a seq stands for. 0 is none.

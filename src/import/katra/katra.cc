@@ -33,7 +33,7 @@ class Importer {
       if (first_record) ReadRecords(*first_record, handler);
       const std::optional<StreamFault> fault = job_.input.fault();
       handler.Finish(!first_record || (fault && fault->cut));
-      origins = handler.journal().origins();
+      origins = handler.TakeOrigins();
     }
     if (job_.options.purpose == Purpose::kVerify) return std::move(builder_).Finish();
     const std::string bytes = file_->Read(0, job_.options.details ? file_->size() : 0);

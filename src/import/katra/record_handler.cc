@@ -97,7 +97,7 @@ bool RecordHandler::AddPoint(const Record& record, Position position) {
 
 void RecordHandler::AddCounterValue(Label label, Identifier pid, int64_t ts, uint64_t value) {
   const TimelineKey key = {.kind = TimelineKind::kCounter, .label = trace_.dictionary.Intern(label), .process = pid};
-  counters_.Add(counters_.Timeline(key, pid), CounterPoint{ts, AsNumber(value)});
+  counters_.Add(counters_.Timeline(key, pid), CounterPoint{ts, Number::OfUnsigned(value)});
   if (++counters_in_batch_ % kCountersPerBatch == 0) builder_.Append(counters_.Seal());
 }
 

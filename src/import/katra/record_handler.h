@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <string_view>
+#include <vector>
 
 #include "import/katra/framing.h"
 #include "import/katra/journal.h"
@@ -20,7 +21,7 @@ class RecordHandler {
   // Reports what only the end shows. A file that is cut short has its one finding already.
   void Finish(bool is_cut);
 
-  const Journal& journal() const { return journal_; }
+  std::vector<Journal::Origin> TakeOrigins() { return journal_.TakeOrigins(); }
 
  private:
   bool AddKnown(const Record& record, Position position);

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <bit>
 #include <string>
-#include <utility>
 
 #include "import/katra/bincode.h"
 
@@ -89,7 +88,7 @@ class ArgumentWriter {
       if (type == 'b') {
         sink_.AddBool(key, bits != 0);
       } else {
-        sink_.AddNumber(key, type == 'i' ? Number{Number::Kind::kSigned, bits} : AsNumber(bits));
+        sink_.AddNumber(key, type == 'i' ? Number{Number::Kind::kSigned, bits} : Number::OfUnsigned(bits));
       }
     }
   }
@@ -99,7 +98,7 @@ class ArgumentWriter {
   }
 
   void Add(std::string_view name, std::optional<uint64_t> value) {
-    if (value) sink_.AddNumber(Key(name), AsNumber(*value));
+    if (value) sink_.AddNumber(Key(name), Number::OfUnsigned(*value));
   }
 
   std::string_view prefix_;
@@ -140,10 +139,6 @@ void DecodeArguments(std::string_view records, ArgSink& sink) {
     Decode(reader.Take(reader.U32()), record);
     if (record.type == Record::Type::kEvent) ArgumentWriter(prefix, sink).Write(record.event);
   }
-}
-
-Number AsNumber(uint64_t value) {
-  return {std::in_range<int64_t>(value) ? Number::Kind::kSigned : Number::Kind::kUnsigned, value};
 }
 
 }  // namespace assay::katra

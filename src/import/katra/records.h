@@ -76,7 +76,4 @@ void Decode(std::string_view body, Record& record);
 // For one or two whole event records, each with its length: a begin and its end.
 void DecodeArguments(std::string_view records, ArgSink& sink);
 
-// An integer of 64 bits with no sign, as arguments and counters hold it.
-Number AsNumber(uint64_t value);
-
 }  // namespace assay::katra

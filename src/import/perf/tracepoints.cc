@@ -24,7 +24,7 @@ Number ReadNumber(std::string_view bytes, bool is_signed, std::endian order) {
   const uint64_t bits = ByteReader(bytes, order).Unsigned(bytes.size());
   const size_t spare = 64 - 8 * bytes.size();
   if (is_signed) return {Number::Kind::kSigned, static_cast<uint64_t>(static_cast<int64_t>(bits << spare) >> spare)};
-  return {std::in_range<int64_t>(bits) ? Number::Kind::kSigned : Number::Kind::kUnsigned, bits};
+  return Number::OfUnsigned(bits);
 }
 
 std::optional<std::string_view> BytesOfField(const TracepointField& field, std::string_view raw, std::endian order) {

@@ -27,8 +27,8 @@ void DecodeArguments(std::string_view encoded, ArgSink& sink) {
     const Parameter parameter = ParameterOf(letter);
     if (letter == 's') return sink.AddText(parameter.name, reader.rest());
     const uint64_t bits = reader.U64();
-    const bool fits = parameter.is_signed || static_cast<int64_t>(bits) >= 0;
-    sink.AddNumber(parameter.name, {fits ? Number::Kind::kSigned : Number::Kind::kUnsigned, bits});
+    sink.AddNumber(parameter.name,
+                   parameter.is_signed ? Number{Number::Kind::kSigned, bits} : Number::OfUnsigned(bits));
   }
 }
 
