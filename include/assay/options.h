@@ -23,6 +23,11 @@ enum class Purpose : uint8_t {
   kSched,
 };
 
+struct TimeOffset {
+  std::string input;  ///< A pattern for its path, file name or label. Empty for every input but the first.
+  int64_t ns = 0;     ///< Added to its times.
+};
+
 struct LoadOptions {
   /// 0 means one for each core. Results never depend on it.
   unsigned threads = 0;
@@ -41,6 +46,8 @@ struct LoadOptions {
   /// Ticks a second of an RTOS trace's timer, in place of what the trace says.
   std::optional<uint64_t> frequency_hz;
   Purpose purpose = Purpose::kAny;
+  /// For merging. These inputs are moved by hand, and not by the clocks that they declare.
+  std::vector<TimeOffset> offsets;
 };
 
 /// A moment in a trace: a timestamp as the trace has it, or an offset from the trace's start.
@@ -142,6 +149,14 @@ struct GpuOptions {
   Filter filter;                   ///< Its threads are streams, and its names narrow the table of kernels.
   std::vector<std::string> steps;  ///< Patterns for the slices that mark a step, in place of the producer's own.
   size_t limit = 0;                ///< The most rows in each table; 0 for all.
+};
+
+enum class TargetFormat : uint8_t { kAuto, kPerfetto, kChromeJson, kPprof, kSpeedscope, kFolded, kStored };
+
+struct ConvertOptions {
+  Filter filter;
+  TargetFormat to = TargetFormat::kAuto;  ///< By default, what the extension of the output says.
+  Weight weight = Weight::kPeriod;
 };
 
 struct LogOptions {

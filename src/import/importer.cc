@@ -45,6 +45,21 @@ void ReportFault(const Input& input, Findings& findings) {
 
 }  // namespace
 
+void ForEachChunk(const ImportJob& job, const std::function<void(const Chunk& chunk)>& visit) {
+  std::array<std::pair<Chunk, LoadProgress>, 4> slots;
+  const auto claim = [&](size_t slot) {
+    const bool more = job.input.Claim(job.options.chunk_bytes, slots.at(slot).first);
+    slots.at(slot).second = job.input.progress();
+    return more;
+  };
+  const auto commit = [&](size_t slot) {
+    if (job.options.on_progress) job.options.on_progress(slots.at(slot).second);
+    visit(slots.at(slot).first);
+  };
+  job.workers.Pipeline(slots.size(),
+                       {claim, [&](size_t slot, size_t /*worker*/) { job.input.Fill(slots.at(slot).first); }, commit});
+}
+
 Trace Import(const ImportJob& job) {
   const std::string head(job.input.Head(kHeadBytes));
   Trace trace;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string_view>
 
@@ -27,7 +28,10 @@ struct Format {
   std::optional<Trace> (*import)(const ImportJob& job);
 };
 
-inline constexpr size_t kHeadBytes = 4096;
+inline constexpr size_t kHeadBytes = size_t{64} << 10;
+
+// Gives a format that is read in order all of its input, while another worker reads or decompresses ahead.
+void ForEachChunk(const ImportJob& job, const std::function<void(const Chunk& chunk)>& visit);
 
 // Throws Error, with the list of formats, if the input is in none of them.
 Trace Import(const ImportJob& job);

@@ -18,19 +18,15 @@ constexpr size_t kSetsPerTask = 4096;
 // Decodes sets on one worker.
 class SetDecoder final : public ArgSink {
  public:
-  SetDecoder(const ArgDecoder& decoder, DecodedArguments& decoded) : decoder_(decoder), decoded_(decoded) {}
+  SetDecoder(const Arguments& arguments, DecodedArguments& decoded) : arguments_(arguments), decoded_(decoded) {}
 
   // The rows are kept in `scratch`. First rows are counted from the first of them.
-  std::span<const Arg> Decode(const Column<EncodedArgSet>& sets, RowRange range, Arena& scratch) {
+  std::span<const Arg> Decode(RowRange range, Arena& scratch) {
     rows_.clear();
     for (size_t set = range.first; set < range.last; ++set) {
       set_ = ArgSetId::At(set);
       decoded_.first_row[set] = static_cast<uint32_t>(rows_.size());
-      for (const std::string_view* part : {sets[set].first, sets[set].second}) {
-        if (part == nullptr) continue;
-        encoded_ = *part;
-        decoder_(encoded_, *this);
-      }
+      arguments_.Read(set_, *this);
     }
     for (const Arg& row : rows_) {
       if (row.key.index >= types_by_key_.size()) types_by_key_.resize(row.key.index + size_t{1});
@@ -46,6 +42,7 @@ class SetDecoder final : public ArgSink {
                    decoded_.types_by_key.begin(), std::bit_or<>());
   }
 
+  void SetEncoded(std::string_view encoded) override { encoded_ = encoded; }
   void AddNull(std::string_view key) override { Row(key, ArgType::kNull); }
   void AddBool(std::string_view key, bool value) override { Row(key, ArgType::kBool).bits = value ? 1 : 0; }
 
@@ -82,7 +79,7 @@ class SetDecoder final : public ArgSink {
     return rows_[state.last_row] = {.key = state.id, .set = set_, .type = type};
   }
 
-  const ArgDecoder& decoder_;
+  const Arguments& arguments_;
   DecodedArguments& decoded_;
   Arena key_text_;
   absl::flat_hash_map<std::string_view, KeyState> keys_;
@@ -92,17 +89,16 @@ class SetDecoder final : public ArgSink {
   std::string_view encoded_;
 };
 
-void DecodeAll(const Column<EncodedArgSet>& sets, const ArgDecoder& decoder, const Workers& workers,
-               DecodedArguments& out) {
+void DecodeAll(const Arguments& sets, const Workers& workers, DecodedArguments& out) {
   const size_t tasks = (sets.size() + kSetsPerTask - 1) / kSetsPerTask;
   out.first_row = Column<uint32_t>(sets.size() + 1);
 
   Arena scratch;
   std::vector<std::unique_ptr<SetDecoder>> decoders(workers.size());
-  for (auto& each : decoders) each = std::make_unique<SetDecoder>(decoder, out);
+  for (auto& each : decoders) each = std::make_unique<SetDecoder>(sets, out);
   std::vector<std::span<const Arg>> pieces(tasks);
   workers.ForEachRange(sets.size(), kSetsPerTask, [&](size_t first, size_t last, size_t worker) {
-    pieces[first / kSetsPerTask] = decoders[worker]->Decode(sets, {first, last}, scratch);
+    pieces[first / kSetsPerTask] = decoders[worker]->Decode({first, last}, scratch);
   });
   out.types_by_key.resize(out.keys.string_count());
   for (const auto& each : decoders) each->MergeTypes();
@@ -144,9 +140,8 @@ const Arg* DecodedArguments::Find(ArgSetId set, StringId key) const {
 }
 
 struct Arguments::State {
-  std::unique_ptr<Arena> storage;
-  Column<EncodedArgSet> sets;
-  ArgDecoder decoder;
+  size_t sets = 0;
+  ArgSetReader reader;
   std::mutex mutex;
   std::unique_ptr<DecodedArguments> decoded;
 };
@@ -154,20 +149,39 @@ struct Arguments::State {
 Arguments::Arguments() : state_(std::make_unique<State>()) {}
 
 Arguments::Arguments(std::unique_ptr<Arena> storage, Column<EncodedArgSet> sets, ArgDecoder decoder) : Arguments() {
-  state_->storage = std::move(storage);
-  state_->sets = std::move(sets);
-  state_->decoder = std::move(decoder);
+  state_->sets = sets.size();
+  const auto owned =
+      std::make_shared<std::pair<decltype(storage), decltype(sets)>>(std::move(storage), std::move(sets));
+  state_->reader = [owned, decoder = std::move(decoder)](ArgSetId id, ArgSink& sink) {
+    const EncodedArgSet& set = owned->second[id.index];
+    for (const std::string_view* part : {set.first, set.second}) {
+      if (part == nullptr) continue;
+      sink.SetEncoded(*part);
+      decoder(*part, sink);
+    }
+  };
+}
+
+Arguments::Arguments(size_t sets, ArgSetReader reader) : Arguments() {
+  state_->sets = sets;
+  state_->reader = std::move(reader);
 }
 
 Arguments::Arguments(Arguments&&) noexcept = default;
 Arguments& Arguments::operator=(Arguments&&) noexcept = default;
 Arguments::~Arguments() = default;
 
+size_t Arguments::size() const { return state_->sets; }
+
+void Arguments::Read(ArgSetId set, ArgSink& sink) const {
+  if (set.index < state_->sets) state_->reader(set, sink);
+}
+
 const DecodedArguments& Arguments::Decode(const Workers& workers) const {
   const std::scoped_lock lock(state_->mutex);
   if (!state_->decoded) {
     auto decoded = std::make_unique<DecodedArguments>();
-    DecodeAll(state_->sets, state_->decoder, workers, *decoded);
+    DecodeAll(*this, workers, *decoded);
     state_->decoded = std::move(decoded);
   }
   return *state_->decoded;

@@ -44,10 +44,15 @@ class ArgSink {
   virtual void AddNumber(std::string_view key, Number value) = 0;
   // Copies the text, unless it is a part of the encoded arguments.
   virtual void AddText(std::string_view key, std::string_view text) = 0;
+  // Says what those are, for the calls that follow. They last as long as the trace.
+  virtual void SetEncoded(std::string_view /*encoded*/) {}
 };
 
 // Called from any thread.
 using ArgDecoder = std::function<void(std::string_view encoded, ArgSink& sink)>;
+
+// Reports one set's arguments. Of two with one key, the second holds. Called from any thread.
+using ArgSetReader = std::function<void(ArgSetId set, ArgSink& sink)>;
 
 // The arguments of a begin and of its end, as the input had them. Where both have a key, the second wins.
 struct EncodedArgSet {
@@ -72,11 +77,16 @@ class Arguments {
  public:
   Arguments();
   Arguments(std::unique_ptr<Arena> storage, Column<EncodedArgSet> sets, ArgDecoder decoder);
+  Arguments(size_t sets, ArgSetReader reader);
   Arguments(Arguments&& other) noexcept;
   Arguments& operator=(Arguments&& other) noexcept;
   ~Arguments();
 
-  // The first call does the work. Thread-safe.
+  size_t size() const;
+  // One set, without decoding the others. An empty id has no arguments. Thread-safe.
+  void Read(ArgSetId set, ArgSink& sink) const;
+
+  // All sets. The first call does the work. Thread-safe.
   const DecodedArguments& Decode(const Workers& workers) const;
 
  private:

@@ -29,6 +29,7 @@ struct Process {
   std::optional<int64_t> sort_index;
   std::optional<int64_t> start;
   std::optional<int64_t> end;
+  StringId input;  // In a merged trace, the rank or file that it came from.
 };
 
 inline constexpr int16_t kUnknownPriority = std::numeric_limits<int16_t>::min();
@@ -76,6 +77,8 @@ struct Timeline {
   StringId name;
   RowRange rows;  // Counter values for a counter, and otherwise slices.
   uint32_t tracks = 1;
+  StringId unit;  // Of a counter.
+  CpuId cpu;      // Likewise, if it is about one.
 };
 
 struct Track {
@@ -170,6 +173,9 @@ struct SampleEvent {
   std::optional<int64_t> interval_ns;
   std::optional<uint64_t> period;  // Events from one sample to the next, if that is fixed.
   bool is_exhaustive = false;      // The weights count everything that was traced, and are no estimate.
+  bool is_summed = false;          // A row stands for all the samples of its stack, whose number is not known.
+  bool is_default = false;         // The producer means this kind to be shown first.
+  StringId unit;                   // Of the weights, such as "bytes".
 };
 
 // A thread's stay on a CPU.
@@ -222,6 +228,31 @@ struct LogMessage {
   StringId text;
 };
 
+// One of Linux's trace events, whether or not more was made of it.
+struct FtraceEvent {
+  int64_t ts;
+  CpuId cpu;
+  ThreadId thread;
+  StringId name;
+  ArgSetId arguments;
+};
+
+// What the recorded machine's clocks read at timestamp 0, as far as the trace says.
+struct MachineClocks {
+  std::optional<int64_t> monotonic;
+  std::optional<int64_t> monotonic_raw;
+  std::optional<int64_t> boottime;
+};
+
+// One of the inputs of a merged trace.
+struct MergedInput {
+  std::string name;
+  std::string label;
+  std::string format;
+  int64_t shift_ns = 0;    // Added to its times.
+  std::string aligned_by;  // Empty if nothing relates its clock to the others.
+};
+
 struct MetadataEntry {
   std::string name;
   std::optional<std::string> text;
@@ -235,6 +266,7 @@ struct Trace {
     std::string compression;
     std::string producer;       // Empty if unknown.
     bool has_gpu_work = false;  // Known whether or not `gpu` is filled.
+    std::vector<MergedInput> inputs;
   };
 
   Source source;
@@ -242,7 +274,8 @@ struct Trace {
   Dictionary dictionary;
   TimeBounds bounds;                       // Of slices, counter values, samples and scheduling.
   std::optional<int64_t> clock_offset_ns;  // The wall time, since 1970, of timestamp 0.
-  bool is_in_ticks = false;                // Times count ticks of an unknown length, and are no nanoseconds.
+  MachineClocks clocks;
+  bool is_in_ticks = false;  // Times count ticks of an unknown length, and are no nanoseconds.
   std::vector<MetadataEntry> metadata;
 
   std::vector<Process> processes;
@@ -272,7 +305,8 @@ struct Trace {
   Gpu gpu;
 
   Kernel kernel;
-  LargeVector<LogMessage> log;  // In order of time.
+  LargeVector<LogMessage> log;  // In order of time, as are the next.
+  LargeVector<FtraceEvent> ftrace_events;
 
   std::vector<AuxStream> aux_streams;
   std::deque<SpeRecord> spe_records;  // Only with details. Each belongs to a sample.

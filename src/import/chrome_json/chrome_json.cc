@@ -24,6 +24,7 @@ constexpr size_t kLargestItem = size_t{1} << 30;
 constexpr int64_t kFarFromZero = 1'000'000'000'000;
 
 bool MentionsEvents(std::string_view text) {
+  text = text.substr(0, 4096);  // Further in, it may be text within a file of another kind.
   return text.find("\"traceEvents\"") != std::string_view::npos || text.find("\"ph\":") != std::string_view::npos;
 }
 

@@ -140,7 +140,7 @@ class Assembler {
     TimelineRows rows = RowsOf(id, outcome);
     const Nesting nesting = NestSlices(rows, !options.are_spans_checked);
     timeline.tracks = nesting.tracks;
-    if (timeline.kind == TimelineKind::kAsync) timeline.name = trace_.SliceName(timeline.rows.first);
+    if (timeline.kind == TimelineKind::kAsync && !timeline.name) timeline.name = trace_.SliceName(timeline.rows.first);
     outcome.bounds.Include(nesting.bounds);
     outcome.has_zeros |= nesting.has_zeros;
     outcome.open.insert(outcome.open.end(), nesting.open.begin(), nesting.open.end());

@@ -90,6 +90,7 @@ void AttachDetails(DetailSources sources, const Workers& workers, Trace& trace) 
   for (size_t index = 0; index < sources.kept.size(); ++index) sets[set + index] = {sources.kept[index], nullptr};
   const auto renumber = [&](ArgSetId& kept) { kept = kept ? ArgSetId::At(set + kept.index) : kept; };
   for (Sample& sample : trace.samples) renumber(sample.arguments);
+  for (FtraceEvent& event : trace.ftrace_events) renumber(event.arguments);
   std::ranges::for_each(trace.kernel.arguments, renumber);
   trace.arguments = Arguments(std::move(sources.storage), std::move(sets), std::move(sources.decoder));
 }

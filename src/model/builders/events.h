@@ -33,6 +33,9 @@ struct TimelineKey {
   }
 };
 
+// As the owner of a timeline that belongs to no process. A missing id, by contrast, names the process that has none.
+inline constexpr Identifier kNoOwner = {Identifier::kMissing - 1};
+
 // A slice known whole. An instant has no duration, and one known not to end has kOpenDuration.
 struct Span {
   int64_t ts;
@@ -61,6 +64,7 @@ struct FlowPoint {
     kStep,
     kFinish,   // Frees the id.
     kReceive,  // Like a finish, but others may receive from the same start.
+    kPass,     // A step, or the start if the flow is not running. A flow may end at its last one.
   };
   enum class Binding : uint8_t { kEnclosingSlice, kNextSlice, kOwnSlice };
 
@@ -95,6 +99,7 @@ struct Run {
   std::span<const Mark> marks;
   std::span<const FlowPoint> flows;
   std::span<const CounterPoint> counters;
+  uint32_t stack = 0;  // Marks are paired only with those of the same stack.
 };
 
 struct SealedBatch {

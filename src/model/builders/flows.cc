@@ -77,7 +77,7 @@ class Linker {
       return index < keys.size() && keys[index].id == keys[0].id && keys[index].label == keys[0].label;
     };
     const BoundFlowPoint& point = points_[keys[0].index];
-    if (point.role == Role::kStart || point.role == Role::kStep || !belongs(1) || belongs(2)) return;
+    if ((point.role != Role::kFinish && point.role != Role::kReceive) || !belongs(1) || belongs(2)) return;
     if (points_[keys[1].index].role == Role::kStart && keys[1].ts > point.ts) Report(Code::kEffectBeforeCause, point);
   }
 
@@ -86,12 +86,12 @@ class Linker {
     if (point.role == Role::kStart) {
       Abandon();
     } else if (source_ == nullptr) {
-      Report(Code::kFlowWithoutStart, point);
+      if (point.role != Role::kPass) Report(Code::kFlowWithoutStart, point);
     } else if (source_->slice && point.slice) {
       point.source = Id<BoundFlowPoint>::At(static_cast<size_t>(source_ - points_.data()));
     }
 
-    is_received_ = point.role == Role::kReceive;
+    is_received_ = point.role == Role::kReceive || (point.role == Role::kPass && source_ != nullptr);
     if (point.role == Role::kFinish) {
       source_ = nullptr;
     } else if (point.role != Role::kReceive && (point.slice || source_ == nullptr)) {

@@ -32,21 +32,26 @@ ArgSetId TraceBuilder::KeepArguments(std::string_view encoded) {
   return ArgSetId::At(details_.kept.size() - 1);
 }
 
-TimelineId TraceBuilder::TimelineFor(const SealedBatch::Entry& entry) {
-  const TimelineKey& key = entry.key;
+TimelineId TraceBuilder::TimelineFor(const TimelineKey& key, Identifier owner) {
   const auto [known, added] = timelines_.try_emplace(key, TimelineId::At(trace_.timelines.size()));
   if (added) {
     trace_.timelines.push_back({
         .kind = key.kind,
-        .process = key.kind == TimelineKind::kGlobal ? ProcessId{} : ProcessFor(entry.owner),
+        .process = key.kind == TimelineKind::kGlobal || owner == kNoOwner ? ProcessId{} : ProcessFor(owner),
         .thread = key.kind == TimelineKind::kThread ? ThreadFor(key.process, key.id) : ThreadId{},
     });
   }
   return known->second;
 }
 
+Timeline& TraceBuilder::TimelineAt(const TimelineKey& key, Identifier owner) {
+  const TimelineId id = TimelineFor(key, owner);
+  return trace_.timelines[id.index];
+}
+
 void TraceBuilder::Append(SealedBatch batch) {
-  for (const SealedBatch::Entry& entry : batch.entries) runs_.emplace_back(TimelineFor(entry), entry.run);
+  for (const SealedBatch::Entry& entry : batch.entries)
+    runs_.emplace_back(TimelineFor(entry.key, entry.owner), entry.run);
   if (!batch.details.empty()) details_.batches.push_back(batch.details);
   trace_.ledger.Take(batch.ledger);
 }
@@ -65,7 +70,7 @@ RunsByTimeline TraceBuilder::GroupRuns() {
 void TraceBuilder::NameCounters() {
   Dictionary& dictionary = trace_.dictionary;
   for (const auto& [key, timeline] : timelines_) {
-    if (key.kind != TimelineKind::kCounter) continue;
+    if (key.kind != TimelineKind::kCounter || trace_.timelines[timeline.index].name) continue;
     const auto [name, series] = dictionary[key.label];
     std::string text(dictionary[name]);
     if (key.id) text += " id: " + dictionary[key.id];

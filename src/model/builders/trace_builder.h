@@ -29,19 +29,21 @@ class TraceBuilder {
 
   // In the order of the input.
   void Append(SealedBatch batch);
+  // A name that is set here takes the place of the usual one.
+  Timeline& TimelineAt(const TimelineKey& key, Identifier owner);
 
   ProcessId ProcessFor(Identifier pid);
   ThreadId ThreadFor(Identifier pid, Identifier tid);
 
   void SetArgDecoder(ArgDecoder decoder) { details_.decoder = std::move(decoder); }
-  // Copies them, and gives the value for a sample or kernel event. Only for a trace with details.
+  // Copies them, and gives the value for a sample, or a kernel or ftrace event. Only for a trace with details.
   ArgSetId KeepArguments(std::string_view encoded);
 
   // Pairs, nests and links the events, and checks the ledger.
   Trace Finish(const AssemblyOptions& options = {}) &&;
 
  private:
-  TimelineId TimelineFor(const SealedBatch::Entry& entry);
+  TimelineId TimelineFor(const TimelineKey& key, Identifier owner);
   RunsByTimeline GroupRuns();
   void NameCounters();
   void PlaceSamples();
