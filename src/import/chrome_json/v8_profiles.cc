@@ -4,8 +4,6 @@
 
 #include <algorithm>
 
-#include "import/chrome_json/frame_graph.h"
-
 namespace assay::chrome_json {
 
 namespace {
@@ -20,6 +18,80 @@ std::string AnonymousName(const Trace& trace, const Frame& frame) {
 }
 
 }  // namespace
+
+int64_t ReadV8Time(const JsonValue& value) {
+  const ScaledDecimal time = ParseMicroseconds(value);
+  return time.ok() ? time.value : kUnknownTime;
+}
+
+void ReadV8FrameMember(std::string_view key, const JsonValue& value, int first_line, Frame& frame,
+                       TraceBuilder& builder) {
+  Dictionary& dictionary = builder.trace().dictionary;
+  if (value.is_null() || value.size == 0) return;
+  if (key == "functionName") frame.name = InternText(value, dictionary);
+  if (key == "url") frame.mapping = builder.stacks().InternMapping(InternText(value, dictionary));
+  if (key != "lineNumber") return;
+  // The number before the first stands for none.
+  if (const int64_t line = ParseInteger(value.raw()).value_or(-1); line >= first_line && line < kEndOfTime)
+    frame.line = line - first_line + 1;
+}
+
+FrameId InternV8Frame(Frame frame, TraceBuilder& builder) {
+  if (!frame.name) frame.name = builder.trace().dictionary.Intern(AnonymousName(builder.trace(), frame));
+  return builder.stacks().InternFrame(frame);
+}
+
+bool ReadV8Node(const JsonValue& node, uint64_t origin, V8Piece& piece, TraceBuilder& builder) {
+  Dictionary& dictionary = builder.trace().dictionary;
+  V8Piece::Node row = {.origin = origin};
+  Frame frame;
+  Identifier parent;
+  JsonValue children;
+  ForEachMember(node, [&](std::string_view key, const JsonValue& value) {
+    if (key == "id") row.id = Identify(value, dictionary);
+    if (key == "hitCount") row.hits = ParseInteger(value.raw()).value_or(0);
+    if (key == "parent") parent = Identify(value, dictionary);
+    if (key == "children") children = value;
+    if (key != "callFrame") return;
+    ForEachMember(value, [&](std::string_view part, const JsonValue& content) {
+      ReadV8FrameMember(part, content, 0, frame, builder);
+    });
+  });
+  if (!row.id) return false;
+  if (parent) piece.parents.emplace_back(row.id, parent);
+  ForEachElement(children,
+                 [&](const JsonValue& child) { piece.parents.emplace_back(Identify(child, dictionary), row.id); });
+  row.frame = InternV8Frame(frame, builder);
+  piece.nodes.push_back(row);
+  return true;
+}
+
+FrameGraph ResolveV8Nodes(std::span<const V8Piece> pieces, TraceBuilder& builder) {
+  FrameGraph frames(builder);
+  for (const V8Piece& piece : pieces) {
+    for (const V8Piece::Node& node : piece.nodes) frames.AddFrame(node.id, node.frame, node.origin);
+    for (const auto& [child, parent] : piece.parents) frames.SetParent(child, parent);
+  }
+  frames.Resolve();
+  return frames;
+}
+
+size_t AddV8Samples(const V8Piece& piece, Sample model, FrameGraph& frames, int64_t& now, Trace& trace) {
+  size_t untimed = 0;
+  for (size_t index = 0; index < std::max(piece.samples.size(), piece.deltas.size()); ++index) {
+    const bool has_delta = index < piece.deltas.size();
+    if (has_delta && (now == kUnknownTime || piece.deltas[index] == kUnknownTime ||
+                      __builtin_add_overflow(now, piece.deltas[index], &now) || now == kEndOfTime)) {
+      now = kUnknownTime;
+    }
+    if (index >= piece.samples.size()) continue;
+    model.ts = has_delta ? now : kUnknownTime;
+    model.callsite = frames.StackOf(piece.samples[index], piece.origin);
+    untimed += model.ts == kUnknownTime ? 1 : 0;
+    trace.samples.push_back(model);
+  }
+  return untimed;
+}
 
 bool V8Profiles::Add(const Event& event) {
   Dictionary& dictionary = builder_.trace().dictionary;
@@ -42,47 +114,19 @@ bool V8Profiles::Add(const Event& event) {
 // Which keys are in "cpuProfile" and which are beside it depends on the version, so both places are read alike.
 void V8Profiles::ReadData(const JsonValue& data, Piece& piece) {
   Dictionary& dictionary = builder_.trace().dictionary;
-  const auto time_of = [](const JsonValue& value) {
-    const ScaledDecimal time = ParseMicroseconds(value);
-    return time.ok() ? time.value : kUnknownTime;
-  };
   const auto read_member = [&](std::string_view key, const JsonValue& value) {
-    if (key == "startTime") piece.start_time = time_of(value);
-    if (key == "nodes") ForEachElement(value, [&](const JsonValue& node) { ReadNode(node, piece); });
+    if (key == "startTime") piece.start_time = ReadV8Time(value);
+    if (key == "nodes")
+      ForEachElement(value, [&](const JsonValue& node) { ReadV8Node(node, piece.origin, piece, builder_); });
     if (key == "samples")
       ForEachElement(value, [&](const JsonValue& id) { piece.samples.push_back(Identify(id, dictionary)); });
     if (key == "timeDeltas")
-      ForEachElement(value, [&](const JsonValue& delta) { piece.deltas.push_back(time_of(delta)); });
+      ForEachElement(value, [&](const JsonValue& delta) { piece.deltas.push_back(ReadV8Time(delta)); });
   };
   ForEachMember(data, [&](std::string_view key, const JsonValue& value) {
     if (key == "cpuProfile") ForEachMember(value, read_member);
     read_member(key, value);
   });
-}
-
-void V8Profiles::ReadNode(const JsonValue& node, Piece& piece) {
-  Dictionary& dictionary = builder_.trace().dictionary;
-  const Identifier id = Identify(Member(node, "id"), dictionary);
-  Frame frame;
-  const auto read_frame = [&](std::string_view key, const JsonValue& value) {
-    if (value.is_null() || value.size == 0) return;
-    if (key == "functionName") frame.name = InternText(value, dictionary);
-    if (key == "url") frame.mapping = builder_.stacks().InternMapping(InternText(value, dictionary));
-    if (key != "lineNumber") return;
-    // V8 counts lines from 0, and writes -1 for none.
-    if (const int64_t line = ParseInteger(value.raw()).value_or(-1); line >= 0 && line < kEndOfTime)
-      frame.line = line + 1;
-  };
-  ForEachMember(node, [&](std::string_view key, const JsonValue& value) {
-    if (key == "callFrame") ForEachMember(value, read_frame);
-    if (key == "parent") piece.parents.emplace_back(id, Identify(value, dictionary));
-    if (key == "children") {
-      ForEachElement(value,
-                     [&](const JsonValue& child) { piece.parents.emplace_back(Identify(child, dictionary), id); });
-    }
-  });
-  if (!frame.name) frame.name = dictionary.Intern(AnonymousName(builder_.trace(), frame));
-  if (id) piece.nodes.push_back({id, builder_.stacks().InternFrame(frame)});
 }
 
 void V8Profiles::Finish() {
@@ -103,12 +147,7 @@ void V8Profiles::Finish() {
 }
 
 void V8Profiles::AddProfile(std::span<const Piece> pieces) {
-  FrameGraph frames(builder_);
-  for (const Piece& piece : pieces) {
-    for (const Node& node : piece.nodes) frames.AddFrame(node.id, node.frame, piece.origin);
-    for (const auto& [child, parent] : piece.parents) frames.SetParent(child, parent);
-  }
-  frames.Resolve();
+  FrameGraph frames = ResolveV8Nodes(pieces, builder_);
 
   // Only the piece that starts a profile says which thread was sampled, and from when.
   Trace& trace = builder_.trace();
@@ -118,19 +157,7 @@ void V8Profiles::AddProfile(std::span<const Piece> pieces) {
   int64_t now = first.start_time.value_or(kUnknownTime);
 
   for (const Piece& piece : pieces) {
-    size_t untimed = 0;
-    for (size_t index = 0; index < std::max(piece.samples.size(), piece.deltas.size()); ++index) {
-      const bool has_delta = index < piece.deltas.size();
-      if (has_delta && (now == kUnknownTime || piece.deltas[index] == kUnknownTime ||
-                        __builtin_add_overflow(now, piece.deltas[index], &now) || now == kEndOfTime)) {
-        now = kUnknownTime;
-      }
-      if (index >= piece.samples.size()) continue;
-      const int64_t ts = has_delta ? now : kUnknownTime;
-      untimed += ts == kUnknownTime ? 1 : 0;
-      trace.samples.push_back(
-          {.ts = ts, .thread = thread, .callsite = frames.StackOf(piece.samples[index], piece.origin), .event = event});
-    }
+    const size_t untimed = AddV8Samples(piece, {.thread = thread, .event = event}, frames, now, trace);
     if (untimed == 0 && piece.samples.size() == piece.deltas.size()) continue;
     trace.ledger.findings.Add(Code::kBadSample, {piece.origin, piece.ts}, [&] {
       if (!first.start_time) return std::string("a profile chunk has no Profile event to give its start and thread");
