@@ -10,6 +10,10 @@
 #include "import/chrome_json/chrome_json.h"
 #include "import/katra/katra.h"
 #include "import/perf/perf.h"
+#include "import/profiles/cpuprofile.h"
+#include "import/profiles/folded_stacks.h"
+#include "import/profiles/perf_script.h"
+#include "import/profiles/pprof.h"
 #include "import/tracerecorder/tracerecorder.h"
 
 namespace assay {
@@ -18,8 +22,13 @@ namespace {
 constexpr std::array kFormats = {
     Format{"perf", "perf.data from Linux perf or simpleperf", LooksLikePerfData, ImportPerfData},
     Format{"katra", "Katra3D captures", LooksLikeKatra, ImportKatra},
+    Format{"pprof", "pprof profiles (Go, Parca, pprof-rs)", LooksLikePprof, ImportPprof},
+    Format{"cpuprofile", "V8 .cpuprofile (Chrome, Node)", LooksLikeCpuProfile, ImportCpuProfile},
     Format{"chrome-json", "Chrome trace JSON (PyTorch, Clang, Bazel, Node, browsers, VizTracer)", LooksLikeChromeJson,
            ImportChromeJson},
+    Format{"perf-script", "the text of 'perf script'", LooksLikePerfScript, ImportPerfScript},
+    Format{"folded", "folded stacks (py-spy, async-profiler, stackcollapse)", LooksLikeFoldedStacks,
+           ImportFoldedStacks},
     Format{"tracerecorder", "Percepio TraceRecorder streams and RAM dumps (FreeRTOS, Zephyr)",
            [](std::string_view /*head*/) { return true; }, ImportTraceRecorder},
 };
