@@ -16,11 +16,11 @@ std::vector<NameTotal> SortedMatches(const NameTable& names, const Selection& se
   std::vector<NameTotal> sorted;
   names.ForEach([&](StringId name, NameTotal total) {
     total.name = name;
-    if ((total.count > 0 || total.total > 0) && selection.Matches(name)) sorted.push_back(total);
+    if ((total.count > 0 || total.total != 0) && selection.Matches(name)) sorted.push_back(total);
   });
   const Dictionary& dictionary = selection.trace().dictionary;
   std::sort(sorted.begin(), sorted.end(), [&](const NameTotal& a, const NameTotal& b) {
-    if (a.self != b.self) return a.self > b.self;
+    if (Magnitude(a.self) != Magnitude(b.self)) return Magnitude(a.self) > Magnitude(b.self);
     return IsNameBefore(dictionary, a.name, b.name);
   });
   return sorted;
@@ -85,13 +85,13 @@ Totals SumSamples(const Selection& selection, Weight weight, bool inlined_frames
   Totals totals;
   std::vector<Int128> weights(trace.callsites.size());
   for (const Sample& sample : trace.samples) {
-    if (!selection.Includes(sample)) continue;
-    const int64_t amount = weight == Weight::kCount ? 1 : sample.weight;
+    if (!selection.Includes(sample) || selection.IsVacant(sample)) continue;
+    const int64_t amount = selection.WeightOf(sample, weight);
     const FrameId leaf = trace.LeafOf(sample.callsite, inlined_frames);
     NameTotal& total = names[leaf ? trace.frames[leaf.index].name : StringId{}];
     ++total.count;
     total.self += amount;
-    totals.all_self += amount;
+    totals.all_self += Magnitude(amount);
     (sample.callsite ? weights[sample.callsite.index] : total.total) += amount;
   }
   for (size_t index = weights.size(); index-- > 0;) {
@@ -100,6 +100,13 @@ Totals SumSamples(const Selection& selection, Weight weight, bool inlined_frames
   AddOutermostTotals(trace, weights, inlined_frames, names);
   totals.names = SortedMatches(names, selection);
   return totals;
+}
+
+Field WeightField(std::string key, std::string_view title, std::string_view unit) {
+  const bool is_time = unit == "nanoseconds";
+  const bool names_unit = !title.empty() && !unit.empty() && !is_time;
+  return {std::move(key), names_unit ? fmt::format("{} {}", title, unit) : std::string(title),
+          is_time ? Style::kDuration : Style::kCount};
 }
 
 bool IsNameBefore(const Dictionary& dictionary, StringId a, StringId b) {

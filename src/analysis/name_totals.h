@@ -41,14 +41,20 @@ struct TimelineTotal {
 };
 
 struct Totals {
-  std::vector<NameTotal> names;  // Those that match, by self time and then by name.
+  std::vector<NameTotal> names;  // Those that match, by the size of their self time and then by name.
   std::vector<TimelineTotal> timelines;
-  Int128 all_self = 0;  // Whether the names match or not.
+  Int128 all_self = 0;  // Whether the names match or not, and without signs.
 };
 
 Totals SumSlices(const Selection& selection);
 // A function's total counts each sample once, however often the function is in its stack.
 Totals SumSamples(const Selection& selection, Weight weight, bool inlined_frames);
+
+// What orders weights, which are negative where a profile is the difference of two.
+inline Int128 Magnitude(Int128 weight) { return weight < 0 ? -weight : weight; }
+
+// A column of weights in some unit: durations are shown as such, and other units in the title.
+Field WeightField(std::string key, std::string_view title, std::string_view unit);
 
 // The order of rows that weigh the same. No name comes just after the empty one.
 bool IsNameBefore(const Dictionary& dictionary, StringId a, StringId b);

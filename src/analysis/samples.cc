@@ -11,6 +11,7 @@
 #include "analysis/name_totals.h"
 #include "analysis/scope.h"
 #include "base/units.h"
+#include "model/call_tree.h"
 
 namespace assay {
 namespace {
@@ -29,6 +30,7 @@ struct SampleSum {
 struct Attribution {
   std::vector<SampleSum> rows;  // Heaviest first.
   SampleSum all;
+  Int128 magnitude = 0;  // Of all, without signs.
   SampleSum unzoned;
   absl::flat_hash_map<StringId, std::set<std::string_view>> binaries;  // By function.
 };
@@ -42,6 +44,8 @@ Attribution Attribute(const Selection& selection, const SamplesOptions& options)
     if (!selection.Includes(sample)) continue;
     result.all.Add(sample);
     if (!sample.slice) result.unzoned.Add(sample);
+    result.magnitude += Magnitude(sample.weight);
+    if (selection.IsVacant(sample)) continue;
     if (options.by == SampleGroups::kZones) {
       if (sample.slice) sums[trace.SliceName(sample.slice.index)].Add(sample);
       continue;
@@ -60,18 +64,20 @@ Attribution Attribute(const Selection& selection, const SamplesOptions& options)
     if (sum.samples > 0 && selection.Matches(name)) result.rows.push_back({name, sum.samples, sum.weight});
   });
   std::sort(result.rows.begin(), result.rows.end(), [&](const SampleSum& a, const SampleSum& b) {
-    if (a.weight != b.weight) return a.weight > b.weight;
+    if (Magnitude(a.weight) != Magnitude(b.weight)) return Magnitude(a.weight) > Magnitude(b.weight);
     return IsNameBefore(trace.dictionary, a.name, b.name);
   });
   return result;
 }
 
-Table AttributionTable(const Trace& trace, const Attribution& result, const SamplesOptions& options) {
+Table AttributionTable(const Selection& selection, const Attribution& result, const SamplesOptions& options) {
+  const Trace& trace = selection.trace();
+  const bool shows_weight = selection.is_summed() || result.all.weight != result.all.samples;
   const bool by_zone = options.by == SampleGroups::kZones;
   std::vector<Field> fields = {{"name", by_zone ? "Zone" : "Function", Style::kName},
-                               {"samples", "Samples", Style::kCount},
+                               {"samples", selection.is_summed() ? "" : "Samples", Style::kCount},
                                {"share", "Share", Style::kShare},
-                               {"weight", result.all.weight == result.all.samples ? "" : "Weight", Style::kCount}};
+                               WeightField("weight", shows_weight ? "Weight" : "", selection.Unit())};
   // Aligned as the numbers are, so that text has it ahead of the function, whose name may be of any length.
   if (!by_zone) fields.push_back({"binary", result.binaries.empty() ? "" : "Binary", Style::kCount});
   Table table("rows", std::move(fields));
@@ -80,7 +86,7 @@ Table AttributionTable(const Trace& trace, const Attribution& result, const Samp
     const auto binaries = result.binaries.find(sum.name);
     const std::string joined =
         binaries == result.binaries.end() ? "" : fmt::to_string(fmt::join(binaries->second, ", "));
-    const std::array<Value, 5> row = {NameCell(trace, sum.name), sum.samples, Share(sum.weight, result.all.weight),
+    const std::array<Value, 5> row = {NameCell(trace, sum.name), sum.samples, Share(sum.weight, result.magnitude),
                                       sum.weight, joined.empty() ? Value() : Value(joined)};
     table.AddRow(std::span(row).first(table.fields().size()));
   }
@@ -142,15 +148,20 @@ Report Samples(const Trace& trace, const SamplesOptions& options) {
   report.facts.AddCell("horizon_ns", OrNull(sampling.Horizon()));
   report.facts.AddCell("zones", zones.all);
   report.facts.AddCell("zones_below_horizon", sampling.Horizon() ? Value(zones.below_horizon) : Value());
-  report.tables.push_back(AttributionTable(trace, result, options));
+  report.tables.push_back(AttributionTable(selection, result, options));
   if (result.all.samples == 0 || (!by_zone && result.rows.empty())) {
     MarkUnmeasurable(selection, report);
     return report;
   }
 
-  report.overview.push_back(
-      {"Samples", FormatCount(result.all.samples), "of " + std::string(trace.dictionary[selection.event()])});
-  if (!sampling.is_exhaustive) report.overview.push_back({.label = "Interval", .text = DescribeInterval(sampling)});
+  const std::string of_event = "of " + std::string(trace.dictionary[selection.event()]);
+  if (selection.is_summed()) {
+    report.overview.push_back({"Total", FormatWeight(result.all.weight, selection.Unit()),
+                               fmt::format("{}, in {}", of_event, Counted(result.all.samples, "record"))});
+  } else {
+    report.overview.push_back({"Samples", FormatCount(result.all.samples), of_event});
+    if (!sampling.is_exhaustive) report.overview.push_back({.label = "Interval", .text = DescribeInterval(sampling)});
+  }
   if (!by_zone) return report;
   const double unzoned_share = static_cast<double>(result.unzoned.samples) / static_cast<double>(result.all.samples);
   report.overview.push_back({"Unzoned", FormatCount(result.unzoned.samples),

@@ -13,11 +13,29 @@
 namespace assay {
 namespace {
 
-void NoteUnnamedCode(const Trace& trace, const Sampling& sampling, Report& report) {
-  if (trace.ledger.findings.Count(Code::kMissingBinary) == 0) return;
-  const std::string subject =
-      sampling.unnamed > 0 ? fmt::format("{} of {}", FormatCount(sampling.unnamed), Counted(sampling.samples, "sample"))
-                           : "some frames";
+std::string CountedRows(const Selection& selection, uint64_t rows) {
+  return Counted(rows, selection.is_summed() ? "record" : "sample");
+}
+
+// Such as "sampled every 10.0 ms". Empty if the producer does not say.
+std::string DescribePeriod(const Selection& selection, const Sampling& sampling) {
+  if (sampling.declared_interval_ns) return "sampled every " + FormatDuration(*sampling.declared_interval_ns);
+  if (sampling.period.value_or(1) == 1) return "";
+  return fmt::format("sampled every {} {}", FormatCount(*sampling.period),
+                     selection.Unit().empty() ? "events" : Printable(selection.Unit()));
+}
+
+std::string_view LimitOfSampling(const Selection& selection, const Sampling& sampling) {
+  if (sampling.is_exhaustive) return "; weights count them exactly, and a sample is only a batch of them";
+  if (sampling.period == 1) return ", where every event was asked for";
+  return selection.is_summed() ? "; what is rare may be invisible" : "; shorter work may be invisible";
+}
+
+void NoteUnnamedCode(const Selection& selection, const Sampling& sampling, Report& report) {
+  if (selection.trace().ledger.findings.Count(Code::kMissingBinary) == 0) return;
+  const std::string subject = sampling.unnamed > 0 ? fmt::format("{} of {}", FormatCount(sampling.unnamed),
+                                                                 CountedRows(selection, sampling.samples))
+                                                   : "some frames";
   report.caveats.push_back(
       {Caveat::Kind::kScope,
        subject + " fell in code with no symbols, shown as [its file]; 'assay verify' says why (missing_binary)"});
@@ -34,6 +52,7 @@ Sampling MeasureSampling(const Selection& selection) {
   for (const Sample& sample : trace.samples) {
     if (!selection.Includes(sample)) continue;
     ++sampling.samples;
+    sampling.negative += sample.weight < 0 ? 1 : 0;
     if (sample.callsite)
       sampling.unnamed += trace.frames[trace.callsites[sample.callsite.index].frame.index].is_unnamed ? 1 : 0;
     if (!sample.thread) continue;
@@ -57,7 +76,14 @@ Sampling MeasureSampling(const Selection& selection) {
 std::string Sampling::Describe(const Selection& selection) const {
   const std::string_view event = selection.trace().dictionary[selection.event()];
   if (is_exhaustive) return fmt::format("the {} of a hardware trace", event);
-  return fmt::format("{}{}, {}", Counted(samples, "sample"), event == "samples" ? "" : " of " + Excerpt(event),
+  const std::string rows = CountedRows(selection, samples) + (event == "samples" ? "" : " of " + Excerpt(event));
+  if (selection.is_summed()) {
+    const std::string sampled = DescribePeriod(selection, *this);
+    const std::string_view unit = selection.Unit();
+    return fmt::format("{}, each a stack's sum{}{}", rows, unit.empty() ? "" : " in " + Printable(unit),
+                       sampled.empty() ? "" : ", " + sampled);
+  }
+  return fmt::format("{}, {}", rows,
                      interval_ns ? "typically " + FormatDuration(*interval_ns) + " apart" : "at an unknown interval");
 }
 
@@ -80,17 +106,20 @@ Report StartSampleReport(const Selection& selection, const Sampling& sampling) {
   report.facts.AddCell("source", "samples");
   report.facts.AddCell("event", selection.event() ? Value(trace.dictionary[selection.event()]) : Value());
   report.facts.AddCell("samples", sampling.samples);
+  report.facts.AddCell("is_summed", selection.is_summed());
+  report.facts.AddCell("unit", selection.Unit().empty() ? Value() : Value(selection.Unit()));
   report.facts.AddCell("unnamed_samples", sampling.unnamed);
   report.facts.AddCell("interval_ns", OrNull(sampling.interval_ns));
   report.facts.AddCell("declared_interval_ns", OrNull(sampling.declared_interval_ns));
   if (sampling.samples == 0) return report;
-  NoteUnnamedCode(trace, sampling, report);
-  report.caveats.push_back(
-      {Caveat::Kind::kScope,
-       "from " + sampling.Describe(selection) +
-           (sampling.is_exhaustive ? "; weights count them exactly, and a sample is only a batch of them"
-            : sampling.period == 1 ? ", where every event was asked for"
-                                   : "; shorter work may be invisible")});
+  NoteUnnamedCode(selection, sampling, report);
+  report.caveats.push_back({Caveat::Kind::kScope, fmt::format("from {}{}", sampling.Describe(selection),
+                                                              LimitOfSampling(selection, sampling))});
+  if (sampling.negative > 0) {
+    report.caveats.push_back({Caveat::Kind::kScope,
+                              fmt::format("the weight is negative in {}; shares are of all weights without their signs",
+                                          CountedRows(selection, sampling.negative))});
+  }
   return report;
 }
 
@@ -98,6 +127,12 @@ void MarkUnmeasurable(const Selection& selection, Report& report) {
   const Trace& trace = selection.trace();
   const bool has_any = selection.uses_samples() ? !trace.samples.empty() : trace.slices.size() > 0;
   const std::string_view what = selection.uses_samples() ? "samples" : "slices";
+  const auto is_included = [&](const Sample& sample) { return selection.Includes(sample); };
+  const auto has_weight = [&](const Sample& sample) { return is_included(sample) && !selection.IsVacant(sample); };
+  if (selection.uses_samples() && std::ranges::any_of(trace.samples, is_included) &&
+      std::ranges::none_of(trace.samples, has_weight))
+    return MarkUnmeasurable(fmt::format("every value of {} is 0", Excerpt(trace.dictionary[selection.event()])),
+                            report);
   const std::string_view hint = selection.has_names() ? "; --name matches whole names, so try '*part*'" : "";
   MarkUnmeasurable(
       has_any ? fmt::format("no {} match the filters{}", what, hint) : fmt::format("the trace has no {}", what),

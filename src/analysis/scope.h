@@ -20,6 +20,7 @@ void NoteOpenSlices(uint64_t count, Report& report);
 
 struct Sampling {
   uint64_t samples = 0;
+  uint64_t negative = 0;               // Those that weigh less than nothing, as in a difference of two profiles.
   uint64_t unnamed = 0;                // Those in code that has no symbol.
   std::optional<int64_t> interval_ns;  // The median gap between one thread's samples.
   std::optional<int64_t> declared_interval_ns;

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <iterator>
 #include <map>
 
 #include "assay/error.h"
@@ -54,13 +55,41 @@ StringId MatchEvent(const std::map<std::string_view, StringId>& kinds, const std
   return match;
 }
 
+// pprof's tools write a kind with its unit: "alloc_space/bytes".
+StringId MatchEventAndUnit(const Trace& trace, const std::string& wanted) {
+  const auto found = std::ranges::find_if(trace.sample_events, [&](const SampleEvent& each) {
+    return each.unit && wanted == fmt::format("{}/{}", trace.dictionary[each.name], trace.dictionary[each.unit]);
+  });
+  return found != trace.sample_events.end() ? found->name : StringId{};
+}
+
+// The producer's choice, or else the most frequent kind.
+StringId DefaultEvent(const Trace& trace, const std::map<std::string_view, StringId>& kinds,
+                      const absl::flat_hash_map<StringId, size_t>& counts) {
+  for (const SampleEvent& each : trace.sample_events) {
+    if (each.is_default && counts.contains(each.name)) return each.name;
+  }
+  const auto most = std::ranges::max_element(kinds, {}, [&](const auto& kind) { return counts.at(kind.second); });
+  return most != kinds.end() ? most->second : StringId{};
+}
+
+// A profile lists a count ahead of the amounts that go with it: "samples" and "cpu", "alloc_objects" and "alloc_space".
+const SampleEvent& CountThatGoesWith(const Trace& trace, const SampleEvent& event) {
+  for (auto each = std::make_reverse_iterator(&event + 1); each.base() != trace.sample_events.data(); ++each) {
+    if (!each->unit || trace.dictionary[each->unit] == "count" || trace.dictionary[each->name] == "samples")
+      return *each;
+  }
+  throw Error(fmt::format("--weight count: the profile has sums of {}, and does not say of how many samples",
+                          Excerpt(trace.dictionary[event.name])));
+}
+
 }  // namespace
 
-Selection::Selection(const Trace& trace, const Filter& filter) : trace_(trace) {
+Selection::Selection(const Trace& trace, const Filter& filter, Weight weight) : trace_(trace) {
   SelectWindow(filter);
   SelectThreads(filter);
   SelectTimelines(filter);
-  SelectEvent(filter);
+  SelectEvent(filter, weight);
   if (!filter.names.empty()) SelectNames(filter.names);
 }
 
@@ -143,17 +172,21 @@ void Selection::SelectTimelines(const Filter& filter) {
   note(omitted[kSummary], "summary slice", "the producer's totals would count time twice (see --tracks all)");
 }
 
-void Selection::SelectEvent(const Filter& filter) {
-  absl::flat_hash_map<StringId, size_t> counts = CountByEvent(trace_);
+void Selection::SelectEvent(const Filter& filter, Weight weight) {
+  const absl::flat_hash_map<StringId, size_t> counts = CountByEvent(trace_);
   std::map<std::string_view, StringId> kinds;
   for (const auto& [event, count] : counts) kinds[trace_.dictionary[event]] = event;
 
-  // Samples of different kinds are never added together. The most frequent kind is the default.
-  if (filter.event) event_ = MatchEvent(kinds, *filter.event);
-  std::vector<std::string> others;
-  for (const auto& [name, event] : kinds) {
-    if (!filter.event && (!event_ || counts[event] > counts[event_])) event_ = event;
+  // Samples of different kinds are never added together.
+  event_ = filter.event ? MatchEvent(kinds, *filter.event) : DefaultEvent(trace_, kinds, counts);
+  if (filter.event && !event_) event_ = MatchEventAndUnit(trace_, *filter.event);
+  if (const SampleEvent* described = trace_.FindEvent(event_)) {
+    is_summed_ = described->is_summed;
+    if (is_summed_ && uses_samples_ && weight == Weight::kCount) described = &CountThatGoesWith(trace_, *described);
+    event_ = described->name;
+    if (trace_.dictionary[described->unit] != "count") unit_ = trace_.dictionary[described->unit];
   }
+  std::vector<std::string> others;
   for (const auto& [name, event] : kinds) {
     if (event != event_ && others.size() < 8) others.push_back(Excerpt(name));
   }

@@ -24,8 +24,9 @@ struct SliceTimes {
 // A filter, resolved against one trace.
 class Selection {
  public:
-  // Throws Error if the filter contradicts itself.
-  Selection(const Trace& trace, const Filter& filter);
+  // Throws Error if the filter contradicts itself. A profile that is summed by stack has its counts as a kind of
+  // sample, which Weight::kCount selects.
+  Selection(const Trace& trace, const Filter& filter, Weight weight = Weight::kPeriod);
 
   const Trace& trace() const { return trace_; }
   // The part of the trace's bounds that is selected.
@@ -35,6 +36,14 @@ class Selection {
   bool uses_samples() const { return uses_samples_; }
   // The kind of sample that is selected. Empty if the trace has no such samples.
   StringId event() const { return event_; }
+  // Whether a row is the sum of an unknown number of samples.
+  bool is_summed() const { return is_summed_; }
+  // Of the weights, such as "bytes". Empty for a plain count.
+  std::string_view Unit(Weight weight = Weight::kPeriod) const { return CountsRows(weight) ? "" : unit_; }
+  int64_t WeightOf(const Sample& sample, Weight weight) const { return CountsRows(weight) ? 1 : sample.weight; }
+  bool CountsRows(Weight weight) const { return weight == Weight::kCount && !is_summed_; }
+  // A sum of nothing is there only because its stack has values of other kinds.
+  bool IsVacant(const Sample& sample) const { return is_summed_ && sample.weight == 0; }
 
   const std::vector<TimelineId>& timelines() const { return timelines_; }
   bool Holds(int64_t ts) const { return !is_windowed_ || (ts != kUnknownTime && ts >= from_ && ts < until_); }
@@ -83,7 +92,7 @@ class Selection {
   void SelectWindow(const Filter& filter);
   void SelectThreads(const Filter& filter);
   void SelectTimelines(const Filter& filter);
-  void SelectEvent(const Filter& filter);
+  void SelectEvent(const Filter& filter, Weight weight);
   void SelectNames(const std::vector<std::string>& patterns);
 
   bool IsInWindow(size_t row) const;
@@ -108,6 +117,8 @@ class Selection {
   std::vector<TimelineId> timelines_;
   bool uses_samples_ = false;
   StringId event_;
+  bool is_summed_ = false;
+  std::string_view unit_;
   std::vector<Caveat> left_out_;
 };
 

@@ -3,6 +3,7 @@
 #include <absl/container/flat_hash_map.h>
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <utility>
@@ -77,19 +78,24 @@ class Merger {
   }
 
   void MergeSamples() {
-    tree_.event = options_.weight == Weight::kCount ? "samples" : trace_.dictionary[selection_.event()];
+    tree_.event = selection_.CountsRows(options_.weight) ? "samples" : trace_.dictionary[selection_.event()];
     if (tree_.event.empty()) tree_.event = "samples";
+    tree_.unit = selection_.Unit(options_.weight);
+    tree_.is_summed = selection_.is_summed();
     if (!options_.by_thread) node_by_callsite_.assign(trace_.callsites.size(), ChildIndex::kAbsent);
     tree_.nodes.reserve(trace_.callsites.size() + 2);
     for (const Sample& sample : trace_.samples) {
-      if (!selection_.Includes(sample)) continue;
+      if (!selection_.Includes(sample) || selection_.IsVacant(sample)) continue;
       const std::optional<NodeId> leaf = NodeOf(sample);
       if (!leaf) continue;
-      tree_.nodes[*leaf].self += options_.weight == Weight::kCount ? 1 : sample.weight;
+      const int64_t weight = selection_.WeightOf(sample, options_.weight);
+      tree_.nodes[*leaf].self += weight;
+      tree_.negative += std::min<int64_t>(weight, 0);
       ++tree_.nodes[*leaf].own_count;
     }
     for (size_t index = tree_.nodes.size() - 1; index > 0; --index) {
       CallTree::Node& node = tree_.nodes[index];
+      if (!options_.keeps_negative && node.self < 0) tree_.left_out += std::exchange(node.self, 0);
       tree_.nodes[node.parent].total += node.total += node.self;
       tree_.nodes[node.parent].count += node.count += node.own_count;
     }

@@ -51,12 +51,12 @@ void AddPercentiles(const Selection& selection, std::vector<Row>& rows) {
 void Order(const Trace& trace, TopOrder order, std::vector<Row>& rows) {
   const auto rank = [&](const Row& row) -> std::optional<Int128> {
     switch (order) {
-      case TopOrder::kTotal: return row.sums.total;
+      case TopOrder::kTotal: return Magnitude(row.sums.total);
       case TopOrder::kCount: return row.sums.count;
       case TopOrder::kP50: return row.p50;
       case TopOrder::kP99: return row.p99;
       case TopOrder::kMax: return row.max;
-      default: return row.sums.self;
+      default: return Magnitude(row.sums.self);
     }
   };
   std::stable_sort(rows.begin(), rows.end(), [&](const Row& a, const Row& b) {
@@ -81,12 +81,13 @@ Table SliceRows(const Trace& trace, std::span<const Row> rows, Int128 all_self, 
   return table;
 }
 
-Table SampleRows(const Trace& trace, std::span<const Row> rows, Int128 all_self) {
+Table SampleRows(const Selection& selection, Weight weight, std::span<const Row> rows, Int128 all_self) {
+  const Trace& trace = selection.trace();
   Table table("rows", {{"name", "Function", Style::kName},
-                       {"self_weight", "Self", Style::kCount},
+                       WeightField("self_weight", "Self", selection.Unit(weight)),
                        {"self_share", "Share", Style::kShare},
-                       {"total_weight", "Total", Style::kCount},
-                       {"count", "Samples", Style::kCount}});
+                       WeightField("total_weight", "Total", selection.Unit(weight)),
+                       {"count", selection.is_summed() ? "" : "Samples", Style::kCount}});
   for (const Row& row : rows) {
     const NameTotal& sums = row.sums;
     table.AddRow({NameCell(trace, sums.name), sums.self, Share(sums.self, all_self), sums.total, sums.count});
@@ -97,7 +98,7 @@ Table SampleRows(const Trace& trace, std::span<const Row> rows, Int128 all_self)
 }  // namespace
 
 Report Top(const Trace& trace, const TopOptions& options) {
-  const Selection selection(trace, options.filter);
+  const Selection selection(trace, options.filter, options.weight);
   const bool by_duration =
       options.order == TopOrder::kP50 || options.order == TopOrder::kP99 || options.order == TopOrder::kMax;
   if (by_duration && selection.uses_samples())
@@ -119,7 +120,7 @@ Report Top(const Trace& trace, const TopOptions& options) {
 
   report.facts.AddCell("names", totals.names.size());
   NoteOpenSlices(open, report);
-  report.tables.push_back(selection.uses_samples() ? SampleRows(trace, rows, totals.all_self)
+  report.tables.push_back(selection.uses_samples() ? SampleRows(selection, options.weight, rows, totals.all_self)
                                                    : SliceRows(trace, rows, totals.all_self, open > 0));
   if (rows.size() < totals.names.size()) {
     report.tables.back().footer =

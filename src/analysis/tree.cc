@@ -79,7 +79,9 @@ Report Account(const Selection& selection, const CallTree& tree, const Sums& sum
 
   const bool is_empty = tree.nodes.size() == 1;
   report.facts.AddCell("reconciles", is_empty ? Value() : Value(reconciles));
-  const auto amount = is_time ? TimeFormatter(selection.trace().is_in_ticks) : FormatCount;
+  const auto amount = [&](Int128 sum) {
+    return is_time ? selection.trace().FormatTime(sum) : FormatWeight(sum, tree.unit);
+  };
   if (is_empty) {
     MarkUnmeasurable(selection, report);
   } else if (reconciles) {
@@ -95,19 +97,25 @@ Report Account(const Selection& selection, const CallTree& tree, const Sums& sum
   return report;
 }
 
-// Parents first, and heavier siblings first. `leaf_totals` is given for an inverted tree.
-Table Outline(const CallTree& tree, const std::vector<bool>& kept, std::span<const Int128> leaf_totals, bool has_open) {
-  const bool is_time = tree.event.empty();
+// Parents first, and heavier siblings first. `tree` is `whole`, or its inverse with `leaf_totals`.
+Table Outline(const CallTree& whole, const CallTree& tree, const std::vector<bool>& kept,
+              std::span<const Int128> leaf_totals, bool has_open) {
+  const bool is_time = whole.event.empty();
+  const Int128 magnitude = whole.nodes[0].total - 2 * whole.negative;
   const bool is_inverted = !leaf_totals.empty();
-  const Style amount = is_time ? Style::kDuration : Style::kCount;
+  const std::string_view unit = is_time ? std::string_view("nanoseconds") : whole.unit;
   Table table("rows", {{"id"},
                        {"parent_id"},
                        {"depth"},
                        {"name", is_inverted ? "Name, then its callers" : "Name", Style::kOutline},
-                       {is_time ? "total_ns" : "total_weight", is_inverted ? "" : "Total", amount},
-                       {is_time ? "self_ns" : "self_weight", "Self", amount},
+                       WeightField(is_time ? "total_ns" : "total_weight", is_inverted ? "" : "Total", unit),
+                       WeightField(is_time ? "self_ns" : "self_weight", "Self", unit),
                        {"share", "Share", Style::kShare},
-                       {"count", is_time ? "Count" : "Samples", Style::kCount},
+                       {"count",
+                        is_time           ? "Count"
+                        : whole.is_summed ? ""
+                                          : "Samples",
+                        Style::kCount},
                        {"open", has_open ? "Open" : "", Style::kCount}});
   struct Pending {
     NodeId node;
@@ -130,7 +138,7 @@ Table Outline(const CallTree& tree, const std::vector<bool>& kept, std::span<con
     stack.pop_back();
     const CallTree::Node& node = tree.nodes[id];
     table.AddRow({row, OrNull(parent_row), node.depth - 1, node.name, is_inverted ? leaf_totals[id] : node.total,
-                  is_inverted ? node.total : node.self, Share(node.total, tree.nodes[0].total), node.count, node.open});
+                  is_inverted ? node.total : node.self, Share(node.total, magnitude), node.count, node.open});
     push_children(id, row);
   }
   return table;
@@ -139,7 +147,7 @@ Table Outline(const CallTree& tree, const std::vector<bool>& kept, std::span<con
 }  // namespace
 
 Report Tree(const Trace& trace, const TreeOptions& options) {
-  const Selection selection(trace, options.filter);
+  const Selection selection(trace, options.filter, options.weight);
   const CallTree tree = MergeStacks(selection, {options.weight, options.by_thread, options.inlined_frames});
   const Sums sums = SumNodes(tree);
   Report report = Account(selection, tree, sums);
@@ -149,7 +157,8 @@ Report Tree(const Trace& trace, const TreeOptions& options) {
   if (options.bottom_up) {
     const bool is_limited = options.limit > 0 && options.limit < kMostInvertedNodes;
     const InvertedTree inverted = Invert(tree, is_limited ? options.limit : kMostInvertedNodes);
-    rows = Outline(inverted.tree, std::vector<bool>(inverted.tree.nodes.size(), true), inverted.leaf_totals, has_open);
+    rows = Outline(tree, inverted.tree, std::vector<bool>(inverted.tree.nodes.size(), true), inverted.leaf_totals,
+                   has_open);
     if (!inverted.is_whole && rows.size() == options.limit) {
       rows.footer = fmt::format("the heaviest {}; --limit 0 shows all", Counted(rows.size(), "node"));
     } else if (!inverted.is_whole) {
@@ -159,7 +168,7 @@ Report Tree(const Trace& trace, const TreeOptions& options) {
     }
   } else {
     const size_t nodes = tree.nodes.size() - 1;
-    rows = Outline(tree, tree.Heaviest(options.limit > 0 ? options.limit : nodes), {}, has_open);
+    rows = Outline(tree, tree, tree.Heaviest(options.limit > 0 ? options.limit : nodes), {}, has_open);
     if (rows.size() < nodes)
       rows.footer = fmt::format("the heaviest {} of {} nodes; --limit 0 shows all", rows.size(), FormatCount(nodes));
   }
@@ -168,10 +177,18 @@ Report Tree(const Trace& trace, const TreeOptions& options) {
 }
 
 FoldedStacks Fold(const Trace& trace, const FlameOptions& options) {
-  const Selection selection(trace, options.filter);
-  FoldedStacks folded = {.tree = MergeStacks(selection, {options.weight, options.by_thread, options.inlined_frames})};
+  const Selection selection(trace, options.filter, options.weight);
+  FoldedStacks folded = {.tree = MergeStacks(selection, {.weight = options.weight,
+                                                         .by_thread = options.by_thread,
+                                                         .inlined_frames = options.inlined_frames,
+                                                         .keeps_negative = false})};
   folded.tree.is_in_ticks = trace.is_in_ticks;
   folded.report = Account(selection, folded.tree, SumNodes(folded.tree));
+  if (folded.tree.left_out != 0) {
+    folded.report.caveats.push_back(
+        {Caveat::Kind::kScope, fmt::format("leaves out the negative stacks, {} in all, which have no width (see top)",
+                                           FormatWeight(folded.tree.left_out, folded.tree.unit))});
+  }
   if (!folded.report.verdict && folded.tree.nodes[0].total == 0) {
     MarkUnmeasurable("nothing that was selected takes any time", folded.report);
   }

@@ -65,12 +65,16 @@ void WriteFrame(const CallTree& tree, const Placed& frame, size_t top, BufferedS
   const double x = static_cast<double>(frame.start) / whole;
   const double width = static_cast<double>(node.total) / whole;
   const bool is_time = tree.event.empty();
-  const auto amount = is_time ? TimeFormatter(tree.is_in_ticks) : FormatCount;
+  const auto amount = [&](Int128 sum) {
+    return is_time ? TimeFormatter(tree.is_in_ticks)(sum) : Xml(FormatWeight(sum, tree.unit));
+  };
   const std::string name = frame.node == 0 ? "all" : Xml(node.name);
-  const std::string figures =
-      fmt::format("{}{} ({:.2f}%), self {}, {}{}", amount(node.total), is_time ? "" : " " + Xml(tree.event),
-                  100 * width, amount(node.self), Counted(node.count, is_time ? "slice" : "sample"),
-                  node.open > 0 ? fmt::format(", {} open", node.open) : "");
+  const std::string figures = fmt::format("{}{} ({:.2f}%), self {}, {}{}", amount(node.total),
+                                          is_time ? "" : " " + Xml(tree.event), 100 * width, amount(node.self),
+                                          Counted(node.count, is_time          ? "slice"
+                                                              : tree.is_summed ? "record"
+                                                                               : "sample"),
+                                          node.open > 0 ? fmt::format(", {} open", node.open) : "");
   out << fmt::format(
              R"(<svg class="frame{}" x="{:.4f}%" y="{}" width="{:.4f}%" height="{}" data-x="{}" data-w="{}" data-depth="{}">)",
              node.open > 0 ? " open" : "", 100 * x, top + node.depth * kRowHeight, 100 * width, kRowHeight - 1, x,

@@ -10,6 +10,7 @@
 
 #include "assay/report.h"
 #include "base/memory.h"
+#include "base/units.h"
 
 namespace assay {
 
@@ -37,12 +38,23 @@ struct CallTree {
   std::vector<bool> Heaviest(size_t limit) const;
 
   LargeVector<Node> nodes = {Node{}};
-  std::string event;  // The kind of sample that the weights count. Empty if they are nanoseconds.
+  std::string event;       // The kind of sample that the weights count. Empty if they are nanoseconds.
+  std::string unit;        // Of the weights, such as "bytes". Empty for a plain count.
+  bool is_summed = false;  // The counts are of records, each the sum of many samples.
+  Int128 negative = 0;     // The sum of the weights that are below 0.
+  Int128 left_out = 0;     // The sum of the negative stacks, if they are not kept.
   bool is_in_ticks = false;
   std::deque<std::string> own_names;
 
   std::vector<NodeId> children;
   std::vector<NodeId> first_child;  // Into `children`: for each node, and one more.
 };
+
+// "12.3 ms", "4.56 MB", "1,234 requests", "1,234".
+inline std::string FormatWeight(Int128 weight, std::string_view unit) {
+  if (unit == "nanoseconds") return FormatDuration(weight);
+  if (unit == "bytes" && weight >= 0 && weight <= UINT64_MAX) return FormatBytes(static_cast<uint64_t>(weight));
+  return FormatCount(weight) + (unit.empty() ? "" : " ") + std::string(unit);
+}
 
 }  // namespace assay
