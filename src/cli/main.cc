@@ -127,6 +127,11 @@ ExitStatus RunQuery(Session& session, const Arguments& arguments) {
   return Show(arguments, report);
 }
 
+// pprof's own tools count inlined functions on their own, and its files name them at no cost.
+bool CountsInlinedFrames(const Session& session, const Arguments& arguments) {
+  return arguments.inlined_frames.value_or(session.Verify({}).fact("format") == Value("pprof"));
+}
+
 ExitStatus Run(Arguments arguments) {
   if (arguments.command == Command::kRecord) {
     Record(arguments);
@@ -137,7 +142,8 @@ ExitStatus Run(Arguments arguments) {
   const auto limit = [&](size_t in_text) {
     return arguments.limit.value_or(arguments.format == OutputFormat::kText ? in_text : 0);
   };
-  const bool inlined = arguments.load.inlined_frames;
+  const bool is_by_function = arguments.command == Command::kTop || arguments.command == Command::kSamples;
+  const bool inlined = is_by_function ? CountsInlinedFrames(session, arguments) : arguments.load.inlined_frames;
   switch (arguments.command) {
     case Command::kRecord:
     case Command::kSummary: return RunSummary(session, arguments);
