@@ -61,6 +61,10 @@ class Session {
   Report Log(const LogOptions& options = {}) const;
   Flame Fold(const FlameOptions& options = {}) const;
 
+  /// Writes the trace in another format, whole or not at all; the path "-" is standard output. The report says what
+  /// was written, left out and changed. If it is unmeasurable, nothing was. Needs `LoadOptions::details`.
+  Report Convert(const std::string& path, const ConvertOptions& options = {}) const;
+
   /// Runs SQL statements, and gives a table for each that has rows to show; the last has the key "rows".
   /// The trace must have been opened with `LoadOptions::details`.
   Report Query(std::string_view sql);

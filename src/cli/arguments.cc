@@ -11,6 +11,7 @@
 #include "assay/error.h"
 #include "base/decimal.h"
 #include "base/text.h"
+#include "export/convert/target.h"
 
 namespace assay::cli {
 namespace {
@@ -24,6 +25,7 @@ constexpr const char* kFooter = R"(Examples:
   assay gpu trace.json                      Compute, communication and idle time by step
   assay critical-path run.katra             What the end was waiting for
   assay sched ram.bin                       Task timing and priority inversions on an RTOS
+  assay convert ram.bin -o ram.pftrace      For the Perfetto UI, or another tool
   assay record -- ./program                 Profile a program with perf, then summarise
 
 TRACE is a file, or - for standard input: Chrome trace JSON, perf.data, Katra, or a
@@ -127,6 +129,7 @@ class Parser {
     AddGpu();
     AddLog();
     AddQuery();
+    AddConvert();
     AddRecord();
   }
 
@@ -349,6 +352,25 @@ class Parser {
     AddRepeatable(app, "--channel", arguments_.channels, "Only messages on these channels")
         ->type_name("GLOB")
         ->group("Filters");
+  }
+
+  void AddConvert() {
+    CLI::App& app = AddCommand(Command::kConvert, "convert", "Another format, and what it cannot hold",
+                               "  assay convert ram.bin -o ram.pftrace\n"
+                               "  assay convert perf.data -o cycles.pb.gz --event cycles\n"
+                               "  assay convert trace.pftrace --to json | jq '.traceEvents | length'");
+    app.remove_option(app.get_option("--output"));
+    app.get_option("--format")->description("Of the report on what was written");
+    app.add_option("-o,--output", arguments_.converted,
+                   ".pftrace, .json, .pprof, .speedscope.json, .folded or .assay; a further .gz compresses")
+        ->type_name("FILE");
+    app.add_option_function<std::string>(
+           "--to", [this](const std::string& word) { arguments_.to = convert::ParseTargetFormat(word); },
+           "The format, whatever the extension; without -o, to standard output")
+        ->type_name("perfetto|json|pprof|speedscope|folded|assay");
+    AddInlining(app, true);
+    AddStackOptions(app);
+    AddFilters(app, arguments_.filter, "Only these names and what is under them");
   }
 
   void AddRecord() {

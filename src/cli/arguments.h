@@ -23,6 +23,7 @@ enum class Command : uint8_t {
   kGpu,
   kLog,
   kQuery,
+  kConvert,
   kRecord
 };
 enum class OutputFormat : uint8_t { kText, kJson, kCsv };
@@ -60,6 +61,8 @@ struct Arguments {
   std::vector<std::string> channels;
   Dependencies via = Dependencies::kAuto;
   std::vector<std::string> steps;
+  std::string converted = "-";  // Where `convert` writes. Its report is the output.
+  TargetFormat to = TargetFormat::kAuto;
   RecordOptions record;
   std::optional<std::string> sql;
   std::string sql_file;

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -15,6 +16,7 @@
 #include "cli/record.h"
 #include "cli/shell.h"
 #include "cli/terminal.h"
+#include "export/convert/target.h"
 
 namespace assay::cli {
 namespace {
@@ -38,28 +40,46 @@ Purpose PurposeOf(Command command) {
     case Command::kSched: return Purpose::kSched;
     case Command::kCriticalPath:
     case Command::kGpu:
+    case Command::kConvert:
     case Command::kQuery: return Purpose::kAny;
     default: return Purpose::kTotals;
   }
 }
 
+// Also by another name, such as /dev/stdout.
+bool IsStandardOutput(const std::string& path) {
+  struct stat named {};
+  struct stat standard {};
+  return path == "-" || (stat(path.c_str(), &named) == 0 && fstat(STDOUT_FILENO, &standard) == 0 &&
+                         named.st_dev == standard.st_dev && named.st_ino == standard.st_ino);
+}
+
+void CheckTarget(const Arguments& arguments) {
+  const convert::Target target = convert::ResolveTarget(arguments.converted, arguments.to);
+  if (target.is_binary() && IsStandardOutput(arguments.converted) && isatty(STDOUT_FILENO) != 0)
+    throw Error("the output is binary, and not for a terminal: give -o FILE, or a pipe");
+}
+
 // Settles what can be settled before a load, which may be long.
 void Prepare(Arguments& arguments) {
   std::error_code ignored;
+  const bool converts = arguments.command == Command::kConvert;
+  const std::string& output = converts ? arguments.converted : arguments.output;
   for (const std::string& input : {arguments.trace, arguments.sql_file}) {
-    if (!std::filesystem::equivalent(input == "-" ? "/dev/stdin" : input, arguments.output, ignored)) continue;
-    throw Error(fmt::format("the output would replace the input, {}", arguments.output));
+    if (!std::filesystem::equivalent(input == "-" ? "/dev/stdin" : input, output, ignored)) continue;
+    throw Error(fmt::format("the output would replace the input, {}", output));
   }
+  if (converts) CheckTarget(arguments);
   const bool is_svg =
       arguments.command == Command::kFlame && !arguments.folded && arguments.format == OutputFormat::kText;
   if (is_svg && arguments.output.empty() && isatty(STDOUT_FILENO) != 0) {
     throw Error("a flame graph is an SVG file: give -o flame.svg, or --folded for text");
   }
   // Debug information is slow to read, so only results that show inlined functions pay for it.
-  arguments.load.inlined_frames =
-      arguments.inlined_frames.value_or(arguments.command == Command::kTree || arguments.command == Command::kFlame);
-  arguments.load.details =
-      arguments.command == Command::kQuery || arguments.command == Command::kAux || arguments.command == Command::kLog;
+  arguments.load.inlined_frames = arguments.inlined_frames.value_or(converts || arguments.command == Command::kTree ||
+                                                                    arguments.command == Command::kFlame);
+  arguments.load.details = converts || arguments.command == Command::kQuery || arguments.command == Command::kAux ||
+                           arguments.command == Command::kLog;
   arguments.load.purpose = PurposeOf(arguments.command);
   if (arguments.command != Command::kQuery) return;
 
@@ -114,6 +134,14 @@ ExitStatus RunFlame(const Session& session, const Arguments& arguments) {
   return StatusOf(flame.report());
 }
 
+ExitStatus RunConvert(const Session& session, const Arguments& arguments) {
+  const bool takes_standard_output = IsStandardOutput(arguments.converted);
+  const Report report = session.Convert(arguments.converted, {arguments.filter, arguments.to, arguments.weight});
+  if (!takes_standard_output) return Show(arguments, report);
+  PrintCaveats(report.caveats);
+  return StatusOf(report);
+}
+
 ExitStatus RunQuery(Session& session, const Arguments& arguments) {
   if (!arguments.sql) {
     RunShell(session, arguments);
@@ -166,6 +194,7 @@ ExitStatus Run(Arguments arguments) {
     case Command::kGpu: return Show(arguments, session.Gpu({arguments.filter, arguments.steps, limit(kTopRows)}));
     case Command::kLog:
       return Show(arguments, session.Log({arguments.filter, arguments.kinds, arguments.channels, limit(0)}));
+    case Command::kConvert: return RunConvert(session, arguments);
     case Command::kQuery: return RunQuery(session, arguments);
   }
   return kBadUsage;

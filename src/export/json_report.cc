@@ -1,36 +1,14 @@
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 #include <vector>
 
 #include "assay/output.h"
-#include "base/text.h"
 #include "export/buffered_sink.h"
 #include "export/exact_text.h"
+#include "export/json_text.h"
 
 namespace assay {
 namespace {
-
-// Beyond what JSON demands, DEL and the C1 controls are escaped, so that the output is safe in a terminal.
-std::string Quote(std::string_view raw) {
-  const std::string text = RepairUtf8(raw);
-  std::string quoted = "\"";
-  for (size_t at = 0; at < text.size(); ++at) {
-    const auto byte = static_cast<unsigned char>(text[at]);
-    const bool is_c1 = byte == 0xc2 && static_cast<unsigned char>(text[at + 1]) < 0xa0;
-    if (byte == '"' || byte == '\\') {
-      (quoted += '\\') += text[at];
-    } else if (byte == '\n') {
-      quoted += "\\n";
-    } else if (byte < ' ' || byte == 0x7f || is_c1) {
-      quoted += fmt::format("\\u{:04x}", is_c1 ? static_cast<unsigned char>(text[++at]) : byte);
-    } else {
-      quoted += text[at];
-    }
-  }
-  return quoted += '"';
-}
 
 // JSON has no infinities, and null would say "unknown", so they are strings.
 std::string Spell(const Value& value) {

@@ -11,6 +11,7 @@
 #include "export/flame_svg.h"
 #include "export/folded.h"
 #include "import/importer.h"
+#include "session/convert.h"
 #include "sql/database.h"
 
 namespace assay {
@@ -141,6 +142,15 @@ Flame Session::Fold(const FlameOptions& options) const {
   folded.report = state_->Timed(std::move(folded.report));
   return Flame(std::make_unique<Flame::State>(
       Flame::State{std::move(folded), std::filesystem::path(state_->trace.source.name).filename()}));
+}
+
+Report Session::Convert(const std::string& path, const ConvertOptions& options) const {
+  const Trace& trace = state_->For(Purpose::kAny);
+  if (!trace.has_details) throw Error("converting needs a trace that was opened with LoadOptions::details");
+  const Filter& filter = options.filter;
+  if (filter.from || filter.until || !filter.processes.empty() || !filter.threads.empty() || !filter.names.empty())
+    throw Error("this build converts only whole traces");
+  return state_->Timed(ConvertTrace(trace, state_->workers, path, options));
 }
 
 Report Session::Query(std::string_view sql) {

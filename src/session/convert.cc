@@ -1,0 +1,127 @@
+#include "session/convert.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <filesystem>
+#include <functional>
+#include <utility>
+
+#include "analysis/caveats.h"
+#include "assay/error.h"
+#include "base/output_file.h"
+#include "base/units.h"
+#include "export/convert/gzip.h"
+#include "export/convert/target.h"
+#include "export/convert/writers.h"
+
+namespace assay {
+namespace {
+
+using convert::Job;
+using convert::Target;
+
+// How one trace goes to one target.
+struct Plan {
+  Report report;  // Unmeasurable if there is nothing to write.
+  std::function<void(Job&)> write;
+};
+
+Plan PlanTimelines(const Trace& trace, bool fits, void (*write)(Job&)) {
+  Plan plan = {{.caveats = QueryCaveats(trace)}, write};
+  if (fits) return plan;
+  const bool is_profile = !trace.samples.empty();
+  MarkUnmeasurable(is_profile ? "the samples have no times, which this format needs; try pprof"
+                              : "the trace has nothing that this format can hold",
+                   plan.report);
+  return plan;
+}
+
+Plan MakePlan(const Trace& trace, const Target& target, const ConvertOptions& /*options*/) {
+  switch (target.format) {
+    case TargetFormat::kChromeJson:
+      return PlanTimelines(trace, convert::FitsChromeJson(trace), convert::WriteChromeJson);
+    default: throw Error(fmt::format("this build cannot write the format {}", target.name()));
+  }
+}
+
+void RefuseToReplaceInput(const Trace& trace, const std::string& path) {
+  const auto check = [&](const std::string& input) {
+    std::error_code ignored;
+    if (path != "-" && std::filesystem::equivalent(input, path, ignored))
+      throw Error(fmt::format("the output would replace the input, {}", path));
+  };
+  check(trace.source.name);
+  for (const MergedInput& input : trace.source.inputs) check(input.name);
+}
+
+// Returns the size of the output.
+uint64_t Deliver(const std::string& path, const Target& target, const std::function<void(const Sink&)>& write) {
+  uint64_t size = 0;
+  const auto fill = [&](const Sink& file) {
+    const Sink counted = [&](std::string_view bytes) {
+      size += bytes.size();
+      file(bytes);
+    };
+    target.is_gzipped ? convert::WriteGzipped(counted, write) : write(counted);
+  };
+  if (path == "-") {
+    fill([](std::string_view bytes) { WriteAll(STDOUT_FILENO, bytes, "standard output"); });
+  } else {
+    WriteFile(path, fill);
+  }
+  return size;
+}
+
+void NoteWhatStaysBehind(const Trace& trace, const convert::Tally& tally, Report& report) {
+  const auto note = [&](std::string text) { report.caveats.push_back({Caveat::Kind::kScope, std::move(text)}); };
+  if (tally.time_shift != 0) {
+    note(fmt::format("all times are {} {} later, as Perfetto drops negative ones", FormatCount(tally.time_shift),
+                     TimeUnit(trace)));
+  }
+  if (trace.is_in_ticks) note("a viewer may show a tick as a nanosecond");
+  const Ledger& ledger = trace.ledger;
+  if (ledger.records.skipped > 0) {
+    note(fmt::format("leaves out {} that Assay skips when it reads the source; 'assay verify' lists them",
+                     Counted(ledger.records.skipped, "record")));
+  }
+  if (!ledger.findings.all().empty() || !ledger.losses.empty()) {
+    note(
+        "the source's findings and losses are not carried over, so the output may look whole where it is not; "
+        "'assay verify' on the source lists them");
+  }
+}
+
+}  // namespace
+
+Report ConvertTrace(const Trace& trace, const Workers& workers, const std::string& path,
+                    const ConvertOptions& options) {
+  const Target target = convert::ResolveTarget(path, options.to);
+  RefuseToReplaceInput(trace, path);
+  Plan plan = MakePlan(trace, target, options);
+  Report& report = plan.report;
+  const bool writes = report.verdict != Verdict::kUnmeasurable;
+
+  convert::Tally tally;
+  const auto write = [&](const Sink& sink) {
+    Job job(trace, workers, sink);
+    plan.write(job);
+    tally = job.tally;
+  };
+  const uint64_t size = writes ? Deliver(path, target, write) : 0;
+
+  report.facts.AddCell("output", writes ? Value(path) : Value());
+  report.facts.AddCell("format", target.name());
+  report.facts.AddCell("compression", target.is_gzipped ? Value(std::string_view("gzip")) : Value());
+  report.facts.AddCell("bytes", writes ? Value(size) : Value());
+  report.facts.AddCell("time_shift_ns", tally.time_shift);
+  tally.AddTo(trace, report);
+  if (writes) {
+    report.overview.push_back(
+        {"Wrote", path, fmt::format("{}{}, {}", target.name(), target.is_gzipped ? ", gzip" : "", FormatBytes(size))});
+    NoteWhatStaysBehind(trace, tally, report);
+  }
+  return std::move(report);
+}
+
+}  // namespace assay
