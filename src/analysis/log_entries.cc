@@ -42,6 +42,7 @@ void CollectTables(const Trace& trace, LargeVector<LogEntry>& entries) {
   add(trace.log, Source::kMessages, LogKind::kMessage, all);
   add(trace.counters, Source::kCounters, LogKind::kCounter, all);
   add(trace.samples, Source::kSamples, LogKind::kSample, all);
+  add(trace.ftrace_events, Source::kFtrace, LogKind::kFtrace, all);
 }
 
 std::optional<int64_t> ClosedDuration(int64_t dur) { return dur == kOpenDuration ? std::nullopt : std::optional(dur); }
@@ -116,7 +117,11 @@ LogSubject SubjectOf(const Trace& trace, const LogEntry& entry) {
       const Timeline& timeline = trace.TimelineOf(trace.slices.track[row]);
       return {.process = timeline.process, .thread = timeline.thread, .dur = ClosedDuration(trace.slices.dur[row])};
     }
-    case Source::kCounters: return {.process = trace.TimelineOf(trace.counters[row].track).process};
+    case Source::kCounters: {
+      const Timeline& timeline = trace.TimelineOf(trace.counters[row].track);
+      return {.cpu = timeline.cpu, .process = timeline.process};
+    }
+    case Source::kFtrace: return {.cpu = trace.ftrace_events[row].cpu, .thread = trace.ftrace_events[row].thread};
     case Source::kSamples: return {.cpu = trace.samples[row].cpu, .thread = trace.samples[row].thread};
   }
   return {};
@@ -133,6 +138,7 @@ std::string NameOf(const Trace& trace, const LogEntry& entry) {
     case Source::kStates: return "ready " + TaskName(trace, trace.thread_states[row].thread);
     case Source::kSlices: return text(trace.SliceName(row));
     case Source::kCounters: return text(trace.TimelineOf(trace.counters[row].track).name);
+    case Source::kFtrace: return text(trace.ftrace_events[row].name);
     default: return text(trace.samples[row].event);
   }
 }
@@ -149,6 +155,7 @@ std::string MessageOf(const Trace& trace, const LogEntry& entry, const Workers& 
       return std::string(trace.dictionary[trace.log[trace.kernel.events[row].value].text]);
     case Source::kMessages: return std::string(trace.dictionary[trace.log[row].text]);
     case Source::kSlices: return arguments(trace.slice_details.arguments);
+    case Source::kFtrace: return ListArguments(trace, trace.ftrace_events[row].arguments, workers);
     case Source::kCounters: {
       const Number value = trace.counters[row].value;
       const std::optional<Int128> integer = value.AsInteger();

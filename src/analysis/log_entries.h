@@ -13,13 +13,25 @@
 // A trace's events of every kind, as lines of a log.
 namespace assay {
 
-enum class LogKind : uint8_t { kLoss, kSwitch, kInterrupt, kReady, kTick, kCall, kMessage, kSlice, kCounter, kSample };
+enum class LogKind : uint8_t {
+  kLoss,
+  kSwitch,
+  kInterrupt,
+  kReady,
+  kTick,
+  kCall,
+  kMessage,
+  kSlice,
+  kCounter,
+  kSample,
+  kFtrace
+};
 
 inline constexpr auto kLogKindNames = std::to_array<std::string_view>(
-    {"loss", "switch", "interrupt", "ready", "tick", "call", "message", "slice", "counter", "sample"});
+    {"loss", "switch", "interrupt", "ready", "tick", "call", "message", "slice", "counter", "sample", "ftrace"});
 
 struct LogEntry {
-  enum class Source : uint8_t { kLosses, kJournal, kRuns, kStates, kMessages, kSlices, kCounters, kSamples };
+  enum class Source : uint8_t { kLosses, kJournal, kRuns, kStates, kMessages, kSlices, kCounters, kSamples, kFtrace };
 
   int64_t ts;
   uint32_t row;  // Of its source.

@@ -16,9 +16,9 @@ constexpr size_t kRoomForHeader = 4096;
 
 class GzipStream final : public Stream {
  public:
-  explicit GzipStream(std::unique_ptr<Stream> compressed) : compressed_(std::move(compressed)) {
+  GzipStream(std::unique_ptr<Stream> compressed, uint32_t wrapping) : compressed_(std::move(compressed)) {
     isal_inflate_init(&state_);
-    state_.crc_flag = ISAL_GZIP;
+    state_.crc_flag = wrapping;
   }
 
   std::optional<StreamFault> fault() const override { return fault_ ? fault_ : compressed_->fault(); }
@@ -86,7 +86,12 @@ class GzipStream final : public Stream {
 }  // namespace
 
 std::unique_ptr<Stream> Gunzip(std::unique_ptr<Stream> compressed) {
-  return std::make_unique<GzipStream>(std::move(compressed));
+  return std::make_unique<GzipStream>(std::move(compressed), ISAL_GZIP);
+}
+
+std::unique_ptr<Stream> Unzlib(std::unique_ptr<Stream> compressed) {
+  const uint32_t wrapping = compressed->Peek(1) == "\x1f" ? ISAL_GZIP : ISAL_ZLIB;
+  return std::make_unique<GzipStream>(std::move(compressed), wrapping);
 }
 
 }  // namespace assay

@@ -49,14 +49,11 @@ class Input::File final : public Stream {
   }
 
   const std::shared_ptr<SeekableFile>& seekable() const { return seekable_; }
-  std::optional<uint64_t> size() const { return seekable_ ? std::optional(seekable_->size()) : std::nullopt; }
-  uint64_t bytes_read() const { return bytes_read_; }
 
  private:
   size_t ReadSome(std::span<char> out) override {
     const ssize_t count = TEMP_FAILURE_RETRY(read(descriptor_, out.data(), out.size()));
     if (count < 0) Fail();
-    bytes_read_ += count;
     return static_cast<size_t>(count);
   }
 
@@ -67,13 +64,22 @@ class Input::File final : public Stream {
   std::string name_;
   int descriptor_;
   std::shared_ptr<SeekableFile> seekable_;  // Owns the descriptor, if there is one.
-  uint64_t bytes_read_ = 0;
 };
 
 Input::Input(const std::string& path) : path_(path), name_(path == "-" ? "standard input" : path) {
   auto file = std::make_unique<File>(path, name_);
-  file_ = file.get();
+  file_ = file->seekable();
   stream_ = std::move(file);
+  Decompress();
+}
+
+Input::Input(std::string name, std::unique_ptr<Stream> stream)
+    : path_("-"), name_(std::move(name)), stream_(std::move(stream)), is_member_(true) {
+  Decompress();
+}
+
+void Input::Decompress() {
+  source_ = stream_.get();
   for (int layer = 0; layer < kMostCompressionLayers; ++layer) {
     const std::string_view magic = stream_->Peek(4);
     const bool gzip = magic.starts_with("\x1f\x8b");
@@ -83,18 +89,16 @@ Input::Input(const std::string& path) : path_(path), name_(path == "-" ? "standa
   }
 }
 
-bool Input::IsRandomAccess() const { return compression_.empty() && file_->size(); }
-
 bool Input::Claim(size_t size, Chunk& chunk) {
   chunk.offset = position_;
   chunk.text.Truncate(0);
   if (IsRandomAccess()) {
-    chunk.text.Extend(std::min<uint64_t>(size, file_->size().value_or(0) - position_));
+    chunk.text.Extend(std::min<uint64_t>(size, file_->size() - position_));
   } else {
     chunk.text.Truncate(stream_->Read(chunk.text.Extend(size)));
   }
   position_ += chunk.text.size();
-  CheckExpansion();
+  if (!compression_.empty()) CheckExpansion(position_, source_->bytes_read());
   return chunk.text.size() > 0;
 }
 
@@ -102,26 +106,27 @@ void Input::Fill(Chunk& chunk) const {
   if (!IsRandomAccess()) return;
   const size_t size = chunk.text.size();
   chunk.text.Truncate(0);
-  file_->seekable()->ReadAt(chunk.offset, chunk.text.Extend(size));
+  file_->ReadAt(chunk.offset, chunk.text.Extend(size));
 }
 
 std::shared_ptr<const SeekableFile> Input::Seekable() {
-  if (IsRandomAccess()) return file_->seekable();
-  const std::shared_ptr<SeekableFile> copy = SeekableFile::Temporary();
+  if (IsRandomAccess()) return file_;
+  const std::shared_ptr<SeekableFile> copy = is_member_ ? SeekableFile::InMemory() : SeekableFile::Temporary();
   for (Chunk chunk; Claim(LoadOptions().chunk_bytes, chunk);) copy->Append(chunk.text.view());
   return copy;
 }
 
-void Input::CheckExpansion() const {
-  if (compression_.empty() || position_ <= kAnyExpansionUpTo || position_ / kMostExpansion <= file_->bytes_read())
-    return;
+void Input::CheckExpansion(uint64_t expanded, uint64_t stored) const {
+  if (expanded <= kAnyExpansionUpTo || expanded / kMostExpansion <= stored) return;
   throw Error(
       fmt::format("{} expands to over {} GiB and over {} times its size, which is the limit; "
                   "if it really is a trace, decompress it into a pipe",
                   name_, kAnyExpansionUpTo >> 30, kMostExpansion));
 }
 
-LoadProgress Input::progress() const { return {IsRandomAccess() ? position_ : file_->bytes_read(), file_->size()}; }
+LoadProgress Input::progress() const {
+  return {IsRandomAccess() ? position_ : source_->bytes_read(), file_ ? std::optional(file_->size()) : std::nullopt};
+}
 
 void ReadWhole(Input& input, const Workers& workers, uint64_t most_bytes, std::string_view what, PaddedText& bytes) {
   constexpr size_t kBytesPerTask = size_t{4} << 20;

@@ -26,6 +26,8 @@ class Input {
  public:
   // The path "-" is standard input.
   explicit Input(const std::string& path);
+  // A member of an archive. Like standard input, it has the path "-".
+  Input(std::string name, std::unique_ptr<Stream> stream);
 
   const std::string& path() const { return path_; }
   const std::string& name() const { return name_; }
@@ -41,8 +43,13 @@ class Input {
   void Fill(Chunk& chunk) const;
 
   // Instead of chunks, for a format that cannot be read in order. A pipe or compressed file is copied to a temporary
-  // file first.
+  // file first, and a member of an archive to memory.
   std::shared_ptr<const SeekableFile> Seekable();
+  // Null unless it is a file that can be read at any offset as it is.
+  std::shared_ptr<const SeekableFile> AsPlainFile() const { return compression_.empty() ? file_ : nullptr; }
+
+  // Throws Error if `expanded` bytes are implausibly many to have come out of `stored` ones.
+  void CheckExpansion(uint64_t expanded, uint64_t stored) const;
 
   // The bytes claimed so far.
   uint64_t position() const { return position_; }
@@ -51,14 +58,16 @@ class Input {
 
  private:
   class File;
-  bool IsRandomAccess() const;
-  void CheckExpansion() const;
+  void Decompress();
+  bool IsRandomAccess() const { return compression_.empty() && file_; }
 
   std::string path_;
   std::string name_;
   std::string compression_;
   std::unique_ptr<Stream> stream_;
-  const File* file_ = nullptr;  // The innermost stream.
+  const Stream* source_ = nullptr;            // The innermost stream.
+  std::shared_ptr<const SeekableFile> file_;  // Null for a pipe or a member.
+  bool is_member_ = false;
   uint64_t position_ = 0;
 };
 

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -32,6 +33,12 @@ std::shared_ptr<SeekableFile> SeekableFile::Temporary() {
   }
   unlink(path.c_str());
   return std::make_shared<SeekableFile>(descriptor, fmt::format("a temporary file in {} (TMPDIR)", folder.string()), 0);
+}
+
+std::shared_ptr<SeekableFile> SeekableFile::InMemory() {
+  const int descriptor = memfd_create("assay", MFD_CLOEXEC);
+  if (descriptor < 0) throw Error("cannot make a file in memory: " + std::generic_category().message(errno));
+  return std::make_shared<SeekableFile>(descriptor, "a file in memory", 0);
 }
 
 void SeekableFile::ReadAt(uint64_t offset, std::span<char> out) const {

@@ -20,6 +20,8 @@ class SeekableFile {
 
   // An empty file under TMPDIR, which has no name and so is gone with the process.
   static std::shared_ptr<SeekableFile> Temporary();
+  // The same in memory.
+  static std::shared_ptr<SeekableFile> InMemory();
 
   uint64_t size() const { return size_; }
 

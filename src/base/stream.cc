@@ -1,6 +1,25 @@
 #include "base/stream.h"
 
 namespace assay {
+namespace {
+
+class MemoryStream final : public Stream {
+ public:
+  explicit MemoryStream(std::string_view bytes) : rest_(bytes) {}
+
+ private:
+  size_t ReadSome(std::span<char> out) override {
+    const size_t count = rest_.copy(out.data(), out.size());
+    rest_.remove_prefix(count);
+    return count;
+  }
+
+  std::string_view rest_;
+};
+
+}  // namespace
+
+std::unique_ptr<Stream> StreamOf(std::string_view bytes) { return std::make_unique<MemoryStream>(bytes); }
 
 size_t Stream::ReadFresh(std::span<char> out) {
   size_t filled = 0;
@@ -9,6 +28,7 @@ size_t Stream::ReadFresh(std::span<char> out) {
     ended_ = count == 0;
     filled += count;
   }
+  bytes_read_ += filled;
   return filled;
 }
 

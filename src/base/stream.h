@@ -26,6 +26,9 @@ class Stream {
   // The next bytes, which stay to be read. Fewer than `size` only at the end of the stream.
   std::string_view Peek(size_t size);
 
+  // With those that were only peeked at.
+  uint64_t bytes_read() const { return bytes_read_; }
+
   // Valid once the end has been read.
   virtual std::optional<StreamFault> fault() const { return std::nullopt; }
 
@@ -38,11 +41,17 @@ class Stream {
 
   std::string peeked_;
   size_t peeked_taken_ = 0;
+  uint64_t bytes_read_ = 0;
   bool ended_ = false;
 };
 
 // Both read any number of members or frames.
 std::unique_ptr<Stream> Gunzip(std::unique_ptr<Stream> compressed);
 std::unique_ptr<Stream> Unzstd(std::unique_ptr<Stream> compressed);
+// One stream in zlib's wrapping, or in gzip's.
+std::unique_ptr<Stream> Unzlib(std::unique_ptr<Stream> compressed);
+
+// The bytes must outlast it.
+std::unique_ptr<Stream> StreamOf(std::string_view bytes);
 
 }  // namespace assay

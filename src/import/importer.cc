@@ -8,8 +8,10 @@
 #include "assay/error.h"
 #include "base/text.h"
 #include "import/chrome_json/chrome_json.h"
+#include "import/ftrace/text_reader.h"
 #include "import/katra/katra.h"
 #include "import/perf/perf.h"
+#include "import/perfetto/perfetto.h"
 #include "import/profiles/cpuprofile.h"
 #include "import/profiles/folded_stacks.h"
 #include "import/profiles/perf_script.h"
@@ -22,10 +24,13 @@ namespace {
 constexpr std::array kFormats = {
     Format{"perf", "perf.data from Linux perf or simpleperf", LooksLikePerfData, ImportPerfData},
     Format{"katra", "Katra3D captures", LooksLikeKatra, ImportKatra},
+    Format{"perfetto", "Perfetto protobuf (Android, Chrome, the Perfetto SDK)", LooksLikePerfetto, ImportPerfetto},
     Format{"pprof", "pprof profiles (Go, Parca, pprof-rs)", LooksLikePprof, ImportPprof},
     Format{"cpuprofile", "V8 .cpuprofile (Chrome, Node)", LooksLikeCpuProfile, ImportCpuProfile},
     Format{"chrome-json", "Chrome trace JSON (PyTorch, Clang, Bazel, Node, browsers, VizTracer)", LooksLikeChromeJson,
            ImportChromeJson},
+    Format{"ftrace-text", "ftrace text (the kernel's, trace-cmd report, atrace)", LooksLikeFtraceText,
+           ImportFtraceText},
     Format{"perf-script", "the text of 'perf script'", LooksLikePerfScript, ImportPerfScript},
     Format{"folded", "folded stacks (py-spy, async-profiler, stackcollapse)", LooksLikeFoldedStacks,
            ImportFoldedStacks},
@@ -42,7 +47,7 @@ constexpr std::array kFormats = {
   }
   message += "\nKnown formats, each plain, gzip or zstd:";
   for (const Format& format : kFormats) message += fmt::format("\n  {:<14} {}", format.name, format.description);
-  throw Error(message);
+  throw UnknownFormat(message);
 }
 
 void ReportFault(const Input& input, Findings& findings) {

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string_view>
 
+#include "assay/error.h"
 #include "assay/options.h"
 #include "base/cpu.h"
 #include "base/input.h"
@@ -33,7 +34,12 @@ inline constexpr size_t kHeadBytes = size_t{64} << 10;
 // Gives a format that is read in order all of its input, while another worker reads or decompresses ahead.
 void ForEachChunk(const ImportJob& job, const std::function<void(const Chunk& chunk)>& visit);
 
-// Throws Error, with the list of formats, if the input is in none of them.
+class UnknownFormat : public Error {
+ public:
+  using Error::Error;
+};
+
+// Throws UnknownFormat, with the list of formats, if the input is in none of them.
 Trace Import(const ImportJob& job);
 
 }  // namespace assay

@@ -46,10 +46,7 @@ class SetDecoder final : public ArgSink {
   void AddNull(std::string_view key) override { Row(key, ArgType::kNull); }
   void AddBool(std::string_view key, bool value) override { Row(key, ArgType::kBool).bits = value ? 1 : 0; }
 
-  void AddNumber(std::string_view key, Number value) override {
-    const ArgType integer = value.kind == Number::Kind::kSigned ? ArgType::kSigned : ArgType::kUnsigned;
-    Row(key, value.kind == Number::Kind::kReal ? ArgType::kReal : integer).bits = value.bits;
-  }
+  void AddNumber(std::string_view key, Number value) override { Row(key, TypeOf(value)).bits = value.bits; }
 
   void AddText(std::string_view key, std::string_view text) override {
     const std::less_equal<> not_after;
@@ -125,6 +122,12 @@ std::optional<Number> Arg::number() const {
 
 std::optional<std::string_view> Arg::text() const {
   return type == ArgType::kText ? std::optional(std::string_view(text_data, text_size)) : std::nullopt;
+}
+
+void Arg::Report(std::string_view name, ArgSink& sink) const {
+  if (type == ArgType::kBool) return sink.AddBool(name, bits != 0);
+  if (const std::optional<Number> value = number()) return sink.AddNumber(name, *value);
+  type == ArgType::kText ? sink.AddText(name, {text_data, text_size}) : sink.AddNull(name);
 }
 
 std::span<const Arg> DecodedArguments::Of(ArgSetId set) const {

@@ -19,6 +19,13 @@ namespace assay {
 
 enum class ArgType : uint8_t { kNull, kBool, kSigned, kUnsigned, kReal, kText };
 
+inline ArgType TypeOf(Number number) {
+  using enum Number::Kind;
+  return number.kind == kReal ? ArgType::kReal : number.kind == kSigned ? ArgType::kSigned : ArgType::kUnsigned;
+}
+
+class ArgSink;
+
 // One flattened argument, such as "args.data.frames[0].url".
 struct Arg {
   StringId key;
@@ -32,6 +39,8 @@ struct Arg {
 
   std::optional<Number> number() const;
   std::optional<std::string_view> text() const;
+  // Hands the value on, under this key.
+  void Report(std::string_view name, ArgSink& sink) const;
 };
 static_assert(sizeof(Arg) == 24);
 

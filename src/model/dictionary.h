@@ -53,6 +53,11 @@ class Dictionary {
   StringId Intern(std::string_view text);
   LabelId Intern(Label label);
   Identifier Identify(std::string_view text);
+  Identifier Identify(int64_t number) {
+    constexpr int64_t kEighteenDigits = 1'000'000'000'000'000'000;
+    return number >= 0 && number < kEighteenDigits ? Identifier{static_cast<uint64_t>(number)}
+                                                   : Identify(std::to_string(number));
+  }
 
   std::optional<StringId> Find(std::string_view text) const;
   size_t string_count() const { return strings_.size(); }

@@ -121,6 +121,13 @@ Findings Findings::Only(std::initializer_list<Code> codes) const {
   return some;
 }
 
+void Findings::Append(const Finding& finding) {
+  Finding& ours = Entry(finding.code);
+  ours.count += finding.count;
+  ours.first.insert(ours.first.end(), finding.first.begin(), finding.first.end());
+  ours.first.resize(std::min(ours.first.size(), kKept));
+}
+
 Finding& Findings::Entry(Code code) {
   const auto at =
       std::find_if(findings_.begin(), findings_.end(), [&](const Finding& each) { return each.code >= code; });

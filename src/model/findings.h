@@ -161,6 +161,9 @@ class Findings {
     Take(other, [](const Place&) {});
   }
 
+  // From a later input, so that its occurrences follow those that are kept.
+  void Append(const Finding& finding);
+
   // In the order of the codes.
   std::span<const Finding> all() const { return findings_; }
   uint64_t Count(Code code) const;

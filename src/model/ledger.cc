@@ -11,6 +11,11 @@ void Ledger::Skip(std::string_view kind, Skipped amount) {
   bytes.skipped += amount.bytes;
 }
 
+void Ledger::AddLoss(Loss loss, const Place& place) {
+  findings.Add(loss.code, place, [&] { return loss.reason; });
+  losses.push_back(std::move(loss));
+}
+
 void Ledger::Take(Ledger& other) {
   bytes.total += other.bytes.total;
   bytes.decoded += other.bytes.decoded;

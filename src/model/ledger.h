@@ -48,6 +48,8 @@ struct Ledger {
 
   // Counts input that is understood but not modelled, in the totals and under its kind.
   void Skip(std::string_view kind, Skipped amount);
+  // With a finding that gives its reason.
+  void AddLoss(Loss loss, const Place& place);
   // Adds `other` to this and empties it.
   void Take(Ledger& other);
 

@@ -42,6 +42,16 @@ TableSchema KernelEventTable(const Trace& trace) {
            MakeColumn("byte_offset", [&](size_t row) { return kernel.byte_offsets[row]; })}};
 }
 
+TableSchema FtraceEventTable(const Trace& trace) {
+  const auto& events = trace.ftrace_events;
+  return {
+      "ftrace_event",
+      events.size(),
+      {RowNumber("id"), Member("ts", events, &FtraceEvent::ts),
+       Interned("name", trace, [&](size_t row) { return events[row].name; }), Member("cpu", events, &FtraceEvent::cpu),
+       Member("utid", events, &FtraceEvent::thread), Member("arg_set_id", events, &FtraceEvent::arguments)}};
+}
+
 }  // namespace
 
 std::vector<TableSchema> SchedulingTables(const Trace& trace) {
@@ -65,7 +75,8 @@ std::vector<TableSchema> SchedulingTables(const Trace& trace) {
                          return states[row].waker ? std::optional<int64_t>(states[row].is_woken_by_interrupt)
                                                   : std::nullopt;
                        })}},
-          InstanceTable(trace)};
+          InstanceTable(trace),
+          FtraceEventTable(trace)};
 }
 
 std::vector<TableSchema> KernelTables(const Trace& trace) {

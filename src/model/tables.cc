@@ -42,14 +42,15 @@ TableSchema StepTable(const Trace& trace) {
            Member("is_past", steps, &SliceStep::is_past), Member("arg_set_id", steps, &SliceStep::arguments)}};
 }
 
-enum class Owner : uint8_t { kNone, kThread, kProcess };
+enum class Owner : uint8_t { kNone, kThread, kProcess, kCpu };
 
 TableSchema TrackTable(std::string name, const Trace& trace, std::initializer_list<TimelineKind> kinds, Owner owner) {
   static constexpr std::array<std::string_view, 5> kTypes = {"thread", "async", "process", "global", "counter"};
   const auto ids = std::make_shared<std::vector<TrackId>>();
   for (size_t index = 0; index < trace.tracks.size(); ++index) {
-    const TimelineKind kind = trace.TimelineOf(TrackId::At(index)).kind;
-    if (std::find(kinds.begin(), kinds.end(), kind) != kinds.end()) ids->push_back(TrackId::At(index));
+    const Timeline& timeline = trace.TimelineOf(TrackId::At(index));
+    const bool is_owned = owner == Owner::kProcess ? !!timeline.process : owner != Owner::kCpu || timeline.cpu;
+    if (is_owned && std::ranges::count(kinds, timeline.kind) > 0) ids->push_back(TrackId::At(index));
   }
   const auto track = [&trace, ids](size_t row) { return trace.tracks[(*ids)[row].index]; };
   const auto timeline = [&trace, track](size_t row) { return trace.timelines[track(row).timeline.index]; };
@@ -66,8 +67,10 @@ TableSchema TrackTable(std::string name, const Trace& trace, std::initializer_li
     table.columns.push_back(MakeColumn("utid", [timeline](size_t row) { return timeline(row).thread; }));
   if (owner == Owner::kProcess)
     table.columns.push_back(MakeColumn("upid", [timeline](size_t row) { return timeline(row).process; }));
-  if (std::find(kinds.begin(), kinds.end(), TimelineKind::kCounter) == kinds.begin())
-    table.columns.push_back(NoText("unit"));
+  if (owner == Owner::kCpu)
+    table.columns.push_back(MakeColumn("cpu", [timeline](size_t row) { return timeline(row).cpu; }));
+  if (*kinds.begin() == TimelineKind::kCounter)
+    table.columns.push_back(Interned("unit", trace, [timeline](size_t row) { return timeline(row).unit; }));
   return table;
 }
 
@@ -94,6 +97,7 @@ TableSchema EntityTable(std::string name, const Trace& trace, const std::vector<
 TableSchema ProcessTable(const Trace& trace) {
   TableSchema table = EntityTable("process", trace, trace.processes, &Process::pid, "pid");
   table.columns.push_back(Interned("labels", trace, [&](size_t row) { return trace.processes[row].labels; }));
+  table.columns.push_back(Interned("input", trace, [&](size_t row) { return trace.processes[row].input; }));
   return table;
 }
 
@@ -243,6 +247,7 @@ std::vector<TableSchema> DescribeTables(const Trace& trace, const Workers& worke
       TrackTable("process_track", trace, {kAsync, kProcess}, Owner::kProcess),
       TrackTable("counter_track", trace, {kCounter}, Owner::kNone),
       TrackTable("process_counter_track", trace, {kCounter}, Owner::kProcess),
+      TrackTable("cpu_counter_track", trace, {kCounter}, Owner::kCpu),
       ThreadTable(trace),
       ProcessTable(trace),
       CounterTable(trace),

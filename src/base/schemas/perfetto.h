@@ -201,6 +201,26 @@ namespace chrome_event_bundle {
 enum Field : uint32_t { kTraceEvents = 1, kMetadata = 2, kStringTable = 3, kLegacyFtraceOutput = 4, kLegacyJsonTrace = 5 };
 }
 
+namespace chrome_trace_event {
+enum Field : uint32_t {
+  kName = 1, kTimestamp = 2, kPhase = 3, kThreadId = 4, kDuration = 5, kThreadDuration = 6, kScope = 7, kId = 8,
+  kFlags = 9, kCategory = 10, kProcessId = 11, kThreadTimestamp = 12, kBindId = 13, kArgs = 14, kNameIndex = 15,
+  kCategoryIndex = 16,
+};
+// From Chromium's trace_event_common.h.
+enum Flags : uint32_t {
+  kHasId = 1 << 1, kScopeBits = 3 << 3, kBindToEnclosing = 1 << 7, kFlowIn = 1 << 8, kFlowOut = 1 << 9,
+  kHasLocalId = 1 << 12, kHasGlobalId = 1 << 13,
+};
+namespace arg {
+enum Field : uint32_t {
+  kName = 1, kBool = 2, kUint = 3, kInt = 4, kDouble = 5, kString = 6, kPointer = 7, kJson = 8, kNameIndex = 9,
+  kTracedValue = 10,
+};
+}
+}  // namespace chrome_trace_event
+
+namespace chrome_string_table_entry { enum Field : uint32_t { kValue = 1, kIndex = 2 }; }
 namespace chrome_metadata { enum Field : uint32_t { kName = 1, kString = 2, kBool = 3, kInt = 4, kJson = 5 }; }
 
 namespace system_info {

@@ -23,6 +23,8 @@ constexpr size_t kLargestItem = size_t{1} << 30;
 // A trace whose other times are all later than this was not recorded from time 0.
 constexpr int64_t kFarFromZero = 1'000'000'000'000;
 
+constexpr int64_t kYear2001 = 1'000'000'000'000'000'000;
+
 bool MentionsEvents(std::string_view text) {
   text = text.substr(0, 4096);  // Further in, it may be text within a file of another kind.
   return text.find("\"traceEvents\"") != std::string_view::npos || text.find("\"ph\":") != std::string_view::npos;
@@ -38,7 +40,9 @@ bool MentionsEvents(std::string_view text) {
 class Importer {
  public:
   explicit Importer(const ImportJob& job) : job_(job), builder_(job.workers, job.options.details) {
-    builder_.SetArgDecoder([](std::string_view json, ArgSink& sink) { FlattenJson("args", json, sink); });
+    builder_.SetArgDecoder([](std::string_view encoded, ArgSink& sink) {
+      FlatArguments::Recognises(encoded) ? FlatArguments::Decode(encoded, sink) : FlattenJson("args", encoded, sink);
+    });
   }
 
   std::optional<Trace> Import() && {
@@ -47,6 +51,7 @@ class Importer {
     const bool may_be_damaged_trace = mentions_events && builder_.trace().ledger.findings.Count(Code::kMalformed) > 0;
     if (!document_.is_trace() && !may_be_damaged_trace) return std::nullopt;
     DecodeDeferred();
+    metadata_.FinishSystemTrace();
 
     Ledger& ledger = builder_.trace().ledger;
     ledger.bytes.total = job_.input.position();
@@ -57,6 +62,9 @@ class Importer {
     Trace trace =
         std::move(builder_).Finish({.zero_is_unknown = zero_is_unknown, .keeps_origins = !leftovers_.kineto.empty()});
     MarkSummaryThreads(trace);
+    // Until it had "baseTimeNanoseconds", Kineto counted from 1970.
+    if (trace.source.producer.starts_with("PyTorch") && !trace.clock_offset_ns && trace.bounds.end > kYear2001)
+      trace.clock_offset_ns = 0;
     trace.source.has_gpu_work = HasKernels(trace);
     if (!leftovers_.kineto.empty()) LinkKineto(leftovers_.kineto, trace);
     return trace;

@@ -8,6 +8,7 @@
 
 #include "base/units.h"
 #include "import/json/flatten.h"
+#include "model/builders/metadata_sink.h"
 
 namespace assay::chrome_json {
 namespace {
@@ -19,27 +20,6 @@ constexpr std::string_view kBazel = "Bazel";
 // Larger values are source files, source maps and the like.
 constexpr size_t kLargestKeptValue = size_t{256} << 10;
 
-class EntrySink final : public ArgSink {
- public:
-  explicit EntrySink(std::vector<MetadataEntry>& entries) : entries_(entries) {}
-
-  void AddNull(std::string_view key) override { entries_.push_back({.name = std::string(key)}); }
-  void AddBool(std::string_view key, bool value) override { AddNumber(key, {Number::Kind::kSigned, value ? 1U : 0U}); }
-  void AddText(std::string_view key, std::string_view text) override {
-    entries_.push_back({.name = std::string(key), .text = std::string(text)});
-  }
-  void AddNumber(std::string_view key, Number value) override {
-    if (value.kind == Number::Kind::kSigned) {
-      entries_.push_back({.name = std::string(key), .integer = static_cast<int64_t>(value.bits)});
-    } else {
-      AddText(key, value.kind == Number::Kind::kReal ? fmt::to_string(value.AsDouble()) : fmt::to_string(value.bits));
-    }
-  }
-
- private:
-  std::vector<MetadataEntry>& entries_;
-};
-
 // Under a key that is misspelt or new, they must show as skipped rather than pass for metadata.
 bool HoldsEventsOrSamples(const JsonValue& value) {
   bool found = false;
@@ -47,11 +27,6 @@ bool HoldsEventsOrSamples(const JsonValue& value) {
     found = found || !Member(item, "ph").is_null() || !Member(item, "sf").is_null();
   });
   return found;
-}
-
-void AddLoss(Loss loss, const Place& place, Ledger& ledger) {
-  ledger.findings.Add(Code::kProducerLoss, place, [&] { return loss.reason; });
-  ledger.losses.push_back(std::move(loss));
 }
 
 // "... Record counts: Out-of-range = 3829, Blocklisted runtime = 56517, ..., CUPTI stopped early? = 0"
@@ -69,7 +44,7 @@ void ReadKinetoCounts(const std::string& line, uint64_t origin, Ledger& ledger) 
     const int64_t count = ParseInteger(item.substr(equals + 3)).value_or(0);
     if (count == 0) continue;
     if (what.find("stopped early") != std::string_view::npos) {
-      AddLoss({.reason = "CUPTI stopped early, so later GPU events are missing"}, {.offset = origin}, ledger);
+      ledger.AddLoss({.reason = "CUPTI stopped early, so later GPU events are missing"}, {.offset = origin});
     } else {
       discarded += fmt::format("{}{} = {}", discarded.empty() ? "" : "; ", what, FormatCount(count));
     }
@@ -87,8 +62,8 @@ void ReadChromeBuffer(const JsonValue& buffer, uint64_t origin, Ledger& ledger) 
     const std::string_view what = key == "chunks_discarded"     ? "was full, and later events are missing"
                                   : key == "chunks_overwritten" ? "wrapped, and the oldest events were overwritten"
                                                                 : "lost events";
-    AddLoss({.reason = fmt::format("Chrome's trace buffer {}: {} = {}", what, key, FormatCount(count))},
-            {.offset = origin}, ledger);
+    ledger.AddLoss({.reason = fmt::format("Chrome's trace buffer {}: {} = {}", what, key, FormatCount(count))},
+                   {.offset = origin});
   });
 }
 
@@ -96,13 +71,14 @@ void ReadChromeBuffer(const JsonValue& buffer, uint64_t origin, Ledger& ledger) 
 
 bool Metadata::AddDocumentKey(std::string_view key, const JsonValue& value, uint64_t origin, Ledger& ledger) {
   std::string& producer = builder_.trace().source.producer;
-  if (key == "systemTraceEvents") return value.size == 0;
+  if (key == "systemTraceEvents") return AddSystemTrace(value, origin);
   if (key == "schemaVersion" || key == "deviceProperties") producer = kKineto;
   if (key == "otherData" && !Member(value, "output_base").is_null()) producer = kBazel;
   if (key == "baseTimeNanoseconds") SetClockOffset(value, 0);
   if (key == "INFO")
     ForEachElement(value, [&](const JsonValue& line) { ReadKinetoCounts(line.Text(), origin, ledger); });
   if (key == "metadata") {
+    if (Member(value, "clock-domain").raw() == "LINUX_CLOCK_MONOTONIC") builder_.trace().clocks.monotonic = 0;
     ForEachElement(Member(Member(value, "trace_processor_stats"), "traced_buf"),
                    [&](const JsonValue& buffer) { ReadChromeBuffer(buffer, origin, ledger); });
   }
@@ -114,13 +90,32 @@ bool Metadata::AddDocumentKey(std::string_view key, const JsonValue& value, uint
     producer = "VizTracer";
     SetClockOffset(Member(value, "baseTimeNanoseconds"), 0);
     if (Member(value, "overflow").kind == JsonKind::kTrue) {
-      AddLoss({.reason = "VizTracer's buffer overflowed, and the oldest events were overwritten"}, {.offset = origin},
-              ledger);
+      ledger.AddLoss({.reason = "VizTracer's buffer overflowed, and the oldest events were overwritten"},
+                     {.offset = origin});
     }
   }
   if (value.size > kLargestKeptValue || HoldsEventsOrSamples(value)) return false;
   AddEntries(key, value);
   return true;
+}
+
+bool Metadata::AddSystemTrace(const JsonValue& value, uint64_t origin) {
+  if (value.kind != JsonKind::kString) return value.size == 0;  // Windows has an object here.
+  const std::string text = value.Text();
+  if (!LooksLikeFtraceText(std::string_view(text).substr(0, kHeadBytes))) return text.empty();
+  system_trace_.AddEmbedded(text, origin);
+  return true;
+}
+
+void Metadata::FinishSystemTrace() {
+  if (!system_trace_.has_events()) return;
+  Trace& trace = builder_.trace();
+  const bool has_own_events = !trace.timelines.empty();
+  if (has_own_events && !system_trace_.monotonic()) {
+    trace.ledger.findings.Add(Code::kUnrelatedClocks, {},
+                              [] { return "systemTraceEvents has no trace_event_clock_sync marker"; });
+  }
+  ftrace::Replay(system_trace_.Finish(has_own_events ? system_trace_.monotonic().value_or(0) : 0), builder_);
 }
 
 void Metadata::AddEvent(const Event& event) {
@@ -162,14 +157,14 @@ void Metadata::AddOverflow(const Event& event) {
   Trace& trace = builder_.trace();
   const ScaledDecimal ts = ParseMicroseconds(Member(event[Key::kArgs], "overflowed_at_ts"));
   const std::optional<int64_t> from = ts.ok() ? std::optional(ts.value) : std::nullopt;
-  AddLoss({.from = from,
-           .process = builder_.ProcessFor(Identify(event[Key::kPid], trace.dictionary)),
-           .reason = "Chrome's trace buffer overflowed, and later events are missing"},
-          {event.origin, from}, trace.ledger);
+  trace.ledger.AddLoss({.from = from,
+                        .process = builder_.ProcessFor(Identify(event[Key::kPid], trace.dictionary)),
+                        .reason = "Chrome's trace buffer overflowed, and later events are missing"},
+                       {event.origin, from});
 }
 
 void Metadata::AddEntries(std::string_view name, const JsonValue& value) {
-  EntrySink sink(builder_.trace().metadata);
+  MetadataSink sink(builder_.trace().metadata);
   if (value.is_null()) return sink.AddNull(name);
   if (value.kind == JsonKind::kString) return sink.AddText(name, value.Text());
   FlattenJson(name, value.raw(), sink);

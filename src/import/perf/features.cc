@@ -164,7 +164,8 @@ void Features::ReadCommandLine(ByteReader& reader) {
 }
 
 void Features::ReadClock(ByteReader& reader) {
-  reader.Take(8);  // A version, and which clock.
+  reader.Take(4);  // A version.
+  clock_id = reader.I32();
   const uint64_t wall = reader.U64();
   const uint64_t recorded = reader.U64();
   if (reader.ok()) clock_offset_ns = static_cast<int64_t>(wall - recorded);

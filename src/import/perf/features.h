@@ -40,6 +40,7 @@ class Features {
   std::string architecture;
   std::string cpu_id;
   std::optional<int64_t> clock_offset_ns;
+  std::optional<int32_t> clock_id;   // As clock_gettime takes it.
   uint64_t dropped_by_recorder = 0;  // simpleperf has a buffer of its own, and writes no LOST record for it.
   std::vector<MetadataEntry> metadata;
   Tracepoints tracepoints;

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <atomic>
+#include <ctime>
 #include <filesystem>
 #include <map>
 #include <utility>
@@ -69,6 +70,9 @@ class Importer {
 
     trace_.source.producer = features.producer;
     trace_.clock_offset_ns = features.clock_offset_ns;
+    if (features.clock_id == CLOCK_MONOTONIC) trace_.clocks.monotonic = 0;
+    if (features.clock_id == CLOCK_MONOTONIC_RAW) trace_.clocks.monotonic_raw = 0;
+    if (features.clock_id == CLOCK_BOOTTIME) trace_.clocks.boottime = 0;
     trace_.metadata.insert(trace_.metadata.begin(), features.metadata.begin(), features.metadata.end());
     builder_.SetArgDecoder(handler_.TakeArgDecoder());
     return std::move(builder_).Finish();

@@ -31,6 +31,11 @@ class EventBatch {
   uint32_t PlaceOf(uint64_t origin) const { return static_cast<uint32_t>(origin - offset_); }
 
   Slot Timeline(const TimelineKey& key, Identifier owner);
+  // For a timeline whose key is not known yet. Slots are the entries of the sealed batch, in order.
+  Slot NewSlot() {
+    entries_.push_back({.run = {.offset = offset_}});
+    return static_cast<Slot>(entries_.size() - 1);
+  }
 
   void Add(Slot slot, const Span& span) { spans_.Add(slot, span); }
   void Add(Slot slot, const Mark& mark) { marks_.Add(slot, mark); }

@@ -44,7 +44,7 @@ struct Span {
   uint32_t place;
 };
 
-// A part of a slice that pairing has to match. It stands for one record, which pairing enters in the ledger.
+// A part of a slice that pairing has to match. It usually stands for one record, which pairing enters in the ledger.
 struct Mark {
   enum Kind : uint32_t { kBegin, kEnd, kStepInto, kStepPast };
 
@@ -74,6 +74,7 @@ struct FlowPoint {
   uint32_t place;
   Role role;
   Binding binding;
+  bool is_id_a_number = false;  // In all of its 64 bits.
 };
 
 struct CounterPoint {
@@ -99,7 +100,8 @@ struct Run {
   std::span<const Mark> marks;
   std::span<const FlowPoint> flows;
   std::span<const CounterPoint> counters;
-  uint32_t stack = 0;  // Marks are paired only with those of the same stack.
+  uint32_t stack = 0;             // Marks are paired only with those of the same stack.
+  bool are_marks_records = true;  // Otherwise they are parts of records that the importer has counted.
 };
 
 struct SealedBatch {

@@ -107,7 +107,8 @@ class Linker {
   void Report(Code code, const BoundFlowPoint& point) {
     findings_.Add(code, {point.origin, point.ts}, [&] {
       const std::string_view name = dictionary_[dictionary_[point.label].name];
-      return fmt::format("flow {}with id {}", name.empty() ? "" : Excerpt(name) + " ", Excerpt(dictionary_[point.id]));
+      const std::string id = point.is_id_a_number ? std::to_string(point.id.bits) : dictionary_[point.id];
+      return fmt::format("flow {}with id {}", name.empty() ? "" : Excerpt(name) + " ", Excerpt(id));
     });
   }
 
@@ -125,7 +126,8 @@ void BindFlowPoints(std::span<const Run> runs, const TimelineRows& rows, std::sp
   auto next = out.begin();
   for (const Run& run : runs) {
     for (const FlowPoint& point : run.flows) {
-      *next++ = {point.ts, point.id, run.offset + point.place, point.label, SliceId{}, point.role, point.binding};
+      *next++ = {point.ts,   point.id,      run.offset + point.place, point.label, SliceId{},
+                 point.role, point.binding, point.is_id_a_number};
     }
   }
   RunSort(out, [](const BoundFlowPoint& a, const BoundFlowPoint& b) { return a.ts < b.ts; });

@@ -17,6 +17,7 @@ struct BoundFlowPoint {
   SliceId slice;
   FlowPoint::Role role;
   FlowPoint::Binding binding;
+  bool is_id_a_number;
   Id<BoundFlowPoint> source;  // The point that leads here, once linked.
 };
 

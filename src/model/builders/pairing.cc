@@ -32,7 +32,14 @@ class Pairer {
     } else {
       imported = Step(mark, origin);
     }
-    ++(imported ? rows_.ledger.records.imported : rows_.ledger.records.rejected);
+    if (counts_records_) ++(imported ? rows_.ledger.records.imported : rows_.ledger.records.rejected);
+  }
+
+  // What is still open stays so.
+  void StartStack(bool counts_records) {
+    counts_records_ = counts_records;
+    open_.clear();
+    newest_by_name_.clear();
   }
 
   size_t AddRow(int64_t ts, int64_t dur, LabelId label, uint64_t origin) {
@@ -101,6 +108,7 @@ class Pairer {
   size_t first_row_;
   size_t next_row_;
   bool by_name_;
+  bool counts_records_ = true;
   std::vector<Open> open_;
   absl::flat_hash_map<StringId, uint32_t> newest_by_name_;
   std::vector<PairedStep> steps_;
@@ -108,7 +116,11 @@ class Pairer {
 
 bool MarksAreInOrder(std::span<const Run> runs) {
   int64_t latest = kUnknownTime;
+  uint64_t latest_origin = 0;
   for (const Run& run : runs) {
+    if (run.marks.empty()) continue;
+    if (run.marks.front().ts == latest && run.offset + run.marks.front().place < latest_origin) return false;
+    latest_origin = run.offset + run.marks.back().place;
     for (const Mark& mark : run.marks) {
       if (mark.ts < latest) return false;
       latest = mark.ts;
@@ -117,8 +129,9 @@ bool MarksAreInOrder(std::span<const Run> runs) {
   return true;
 }
 
-// The sort is stable: only the order of the input tells an empty slice from one that ends as the next begins.
-void PairMarks(std::span<const Run> runs, Pairer& pairer) {
+// Only the order of the input tells an empty slice from one that ends as the next begins.
+void PairStack(std::span<const Run> runs, Pairer& pairer) {
+  pairer.StartStack(runs.front().are_marks_records);
   if (MarksAreInOrder(runs)) {
     for (const Run& run : runs) {
       for (const Mark& mark : run.marks) pairer.Add(mark, run.offset + mark.place);
@@ -136,8 +149,26 @@ void PairMarks(std::span<const Run> runs, Pairer& pairer) {
   for (const Run& run : runs) {
     for (const Mark& mark : run.marks) *out++ = {mark, run.offset + mark.place};
   }
-  RunSort<Located>(marks, [](const Located& a, const Located& b) { return a.mark.ts < b.mark.ts; });
+  RunSort<Located>(marks, [](const Located& a, const Located& b) {
+    return std::tie(a.mark.ts, a.origin) < std::tie(b.mark.ts, b.origin);
+  });
   for (const Located& each : marks) pairer.Add(each.mark, each.origin);
+}
+
+void PairMarks(std::span<const Run> runs, Pairer& pairer) {
+  const auto stack_of = [](const Run& run) { return std::pair(run.stack, run.are_marks_records); };
+  const auto precedes = [&](const Run& a, const Run& b) { return stack_of(a) < stack_of(b); };
+  std::vector<Run> by_stack;
+  if (!std::ranges::is_sorted(runs, precedes)) {
+    by_stack.assign(runs.begin(), runs.end());
+    RunSort<Run>(by_stack, precedes);
+    runs = by_stack;
+  }
+  for (auto first = runs.begin(); first != runs.end();) {
+    const auto last = std::upper_bound(first, runs.end(), *first, precedes);
+    PairStack({first, last}, pairer);
+    first = last;
+  }
 }
 
 struct Row {

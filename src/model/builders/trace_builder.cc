@@ -50,8 +50,7 @@ Timeline& TraceBuilder::TimelineAt(const TimelineKey& key, Identifier owner) {
 }
 
 void TraceBuilder::Append(SealedBatch batch) {
-  for (const SealedBatch::Entry& entry : batch.entries)
-    runs_.emplace_back(TimelineFor(entry.key, entry.owner), entry.run);
+  for (const SealedBatch::Entry& entry : batch.entries) Append(entry);
   if (!batch.details.empty()) details_.batches.push_back(batch.details);
   trace_.ledger.Take(batch.ledger);
 }

@@ -29,6 +29,7 @@ class TraceBuilder {
 
   // In the order of the input.
   void Append(SealedBatch batch);
+  void Append(const SealedBatch::Entry& entry) { runs_.emplace_back(TimelineFor(entry.key, entry.owner), entry.run); }
   // A name that is set here takes the place of the usual one.
   Timeline& TimelineAt(const TimelineKey& key, Identifier owner);
 

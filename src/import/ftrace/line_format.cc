@@ -1,0 +1,115 @@
+#include "import/ftrace/line_format.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/decimal.h"
+
+namespace assay::ftrace {
+namespace {
+
+constexpr size_t kNone = std::string_view::npos;
+constexpr size_t kLongestPrefix = 256;
+
+std::string_view Trim(std::string_view text) {
+  text.remove_prefix(std::min(text.size(), text.find_first_not_of(" \t")));
+  return text.substr(0, text.find_last_not_of(" \t") + 1);
+}
+
+std::string_view TakeWord(std::string_view& text) {
+  text = Trim(text);
+  const auto* const end = std::ranges::find_if(text, [](char c) { return c == ' ' || c == '\t'; });
+  const std::string_view word(text.begin(), end);
+  text.remove_prefix(word.size());
+  return word;
+}
+
+bool ParseTask(std::string_view text, EventLine& line) {
+  text = Trim(text);
+  line.tgid = kUnknown;
+  if (const size_t open = text.ends_with(')') ? text.rfind('(') : kNone; open != kNone) {
+    line.tgid = ParseInt32(Trim(text.substr(open + 1, text.size() - open - 2)));
+    text = Trim(text.substr(0, open));
+  }
+  const size_t dash = text.rfind('-');
+  if (dash == kNone) return false;
+  line.comm = text.substr(0, dash);
+  line.tid = ParseInt32(text.substr(dash + 1));
+  return line.tid != kUnknown;
+}
+
+bool ParseTimeAndName(std::string_view text, EventLine& line) {
+  std::string_view word = TakeWord(text);
+  line.flags = word.ends_with(':') ? "" : std::exchange(word, TakeWord(text));
+  if (!word.ends_with(':') || !IsDigit(word.front())) return false;
+  word.remove_suffix(1);
+  line.is_in_ticks = word.find('.') == kNone;
+  const ScaledDecimal ts = ParseScaledDecimal(word, line.is_in_ticks ? 0 : 9);
+  line.ts = ts.value;
+
+  line.body = Trim(text);
+  line.name = TakeWord(text);
+  if (line.name.ends_with(':')) {
+    line.name.remove_suffix(1);
+    line.body = Trim(text);
+  } else if (const size_t call = line.name.find('('); line.name.starts_with("sys_")) {
+    line.name = call == kNone ? "sys_exit" : "sys_enter";
+  } else if (!line.name.empty()) {
+    line.name = Trim(text).starts_with("<-") ? "function" : "text";
+  }
+  return ts.ok() && ts.value != kEndOfTime && !line.name.empty();
+}
+
+bool IsKeyLetter(char c) { return c == '_' || IsDigit(c) || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z'); }
+
+// The length of the "key" in a "key=" at the start, or 0.
+size_t KeySize(std::string_view text) {
+  const auto* const end = std::ranges::find_if_not(text, IsKeyLetter);
+  return end != text.end() && *end == '=' ? end - text.begin() : 0;
+}
+
+}  // namespace
+
+int32_t ParseInt32(std::string_view text) {
+  const std::optional<int64_t> number = ParseInteger(text);
+  return number && std::in_range<int32_t>(*number) ? static_cast<int32_t>(*number) : kUnknown;
+}
+
+// A task's name may hold anything, so each bracket is tried as the CPU's.
+std::optional<EventLine> ParseEventLine(std::string_view text) {
+  const std::string_view prefix = text.substr(0, kLongestPrefix);
+  EventLine line{};
+  for (size_t open = prefix.find('['); open != kNone; open = prefix.find('[', open + 1)) {
+    const size_t close = prefix.find(']', open);
+    if (close == kNone) break;
+    const int32_t cpu = ParseInt32(prefix.substr(open + 1, close - open - 1));
+    line.cpu = cpu;
+    if (cpu >= 0 && ParseTask(text.substr(0, open), line) && ParseTimeAndName(text.substr(close + 1), line))
+      return line;
+  }
+  return std::nullopt;
+}
+
+bool TakeField(std::string_view& body, std::string_view& key, std::string_view& value) {
+  key = body.substr(0, KeySize(body));
+  if (key.empty()) return false;
+  body.remove_prefix(key.size() + 1);
+  size_t end = body.find(' ');
+  while (end != kNone && KeySize(body.substr(end + 1)) == 0) end = body.find(' ', end + 1);
+  value = Trim(body.substr(0, end));
+  if (value.ends_with("==>")) value = Trim(value.substr(0, value.size() - 3));
+  body = end == kNone ? "" : body.substr(end + 1);
+  return true;
+}
+
+std::optional<ShortTask> ParseShortTask(std::string_view text) {
+  const size_t open = text.rfind(" [");
+  const size_t close = text.find(']', open);
+  const size_t colon = text.rfind(':', open);
+  if (close == kNone || colon == kNone) return std::nullopt;
+  const ShortTask task = {Trim(text.substr(0, colon)), ParseInt32(text.substr(colon + 1, open - colon - 1)),
+                          ParseInt32(text.substr(open + 2, close - open - 2)), Trim(text.substr(close + 1))};
+  return task.tid == kUnknown ? std::nullopt : std::optional(task);
+}
+
+}  // namespace assay::ftrace
