@@ -109,13 +109,15 @@ class FoldedImporter {
   void AddLine(const TextLine& line) {
     if (IsFoldedComment(line.text)) return ledger_.Skip("comments", {.bytes = line.text.size()});
     ++ledger_.records.read;
-    const std::optional<FoldedLine> parts = SplitFolded(line.text);
+    // Zeros may stand for the end of one line and the start of another.
+    const bool has_hole = line.text.find('\0') != std::string_view::npos;
+    const std::optional<FoldedLine> parts = has_hole ? std::nullopt : SplitFolded(line.text);
     if (!parts || !parts->rounded.ok()) {
       ++ledger_.records.rejected;
       ledger_.bytes.damaged += line.text.size();
       return ledger_.findings.Add(parts ? Code::kBadSample : Code::kMalformed, line.place(), [&] {
         return parts ? fmt::format("the count {} does not fit 64 bits", Excerpt(parts->count))
-                     : fmt::format("the line {} does not end in a count", Excerpt(line.text));
+                     : fmt::format("the line {} is not a stack and a count", Excerpt(line.text));
       });
     }
     ++ledger_.records.imported;
@@ -130,7 +132,7 @@ class FoldedImporter {
   CallsiteId StackOf(std::string_view stack, const TextLine& line) {
     const size_t shared = CommonPrefix(stack, previous_);
     while (!callers_.empty() && callers_.back().end > shared) callers_.pop_back();
-    previous_.replace(shared, std::string::npos, stack.substr(shared));
+    previous_.erase(shared).append(stack.substr(shared));
 
     auto [start, callsite] = callers_.empty() ? Caller{} : callers_.back();
     while (start < stack.size()) {

@@ -53,6 +53,7 @@ class ScriptImporter {
   void AddLine(const TextLine& line) {
     const std::string_view text = line.text;
     if (bare_frame_) SettleBareFrame(text[0] == ' ' && ParseSourceLine(text));
+    if (text.find('\0') != std::string_view::npos) return RejectHole(line);
     if (text[0] == '\t') return AddContinuation(line);
     if (IsScriptComment(text)) return AddComment(line);
 
@@ -128,6 +129,12 @@ class ScriptImporter {
                          [&] { return fmt::format("the line {} {}", Excerpt(TrimBlanks(line.text)), why); });
   }
 
+  // Zeros may stand for any number of lines, so what follows them need not be of the same sample.
+  void RejectHole(const TextLine& line) {
+    if (record_ == Record::kSample && line.text[0] == '\t') stack_.AddGap();
+    Reject(line, Code::kMalformed, "has zero bytes");
+  }
+
   void StartRecord(Record record) {
     CloseRecord();
     record_ = record;
@@ -195,7 +202,7 @@ class ScriptImporter {
     if (header.tid == "-1" || (header.tid.empty() && header.comm.empty())) return {};
     const StringId name = names_.Get(header.comm, [&] {
       // perf writes ":123" for a thread whose name it does not know.
-      const bool is_known = !header.comm.empty() && !(header.comm[0] == ':' && ParseInteger(header.comm.substr(1)));
+      const bool is_known = !header.comm.empty() && (header.comm[0] != ':' || !ParseInteger(header.comm.substr(1)));
       return is_known ? InternLoosely(header.comm, line.place(), trace_) : StringId{};
     });
     const Identifier pid = Identifier::OfNumber(header.pid).value_or(Identifier{});

@@ -81,7 +81,7 @@ ScriptLayout ScriptLayout::Of(std::string_view head) {
   LineCensus census;
   const std::vector<std::string> lines = HeadLines(head);
   for (const std::string& line : lines) census.Add(line);
-  const auto is_usual = [&](size_t count) { return 2 * count > census.headers; };
+  const auto is_usual = [&](size_t count) { return count > 0 && 2 * count >= census.headers; };
   return {.is_perf_script = (census.has_header || census.has_banner) && census.others <= census.telling,
           .has_task = is_usual(census.tasks),
           .has_time = is_usual(census.times),

@@ -71,6 +71,16 @@ Word WordBefore(std::string_view line, size_t end) {
   return {line.substr(first, end - first), start, end};
 }
 
+// Empty if there is none.
+Word FindTime(std::string_view line) {
+  constexpr size_t kLastColumn = 128;  // Further on, it would be a part of a tracepoint's text.
+  for (size_t colon = line.find(':'); colon < kLastColumn; colon = line.find(':', colon + 1)) {
+    if (colon + 1 < line.size() && !IsBlank(line[colon + 1])) continue;
+    if (const Word word = WordBefore(line, colon + 1); word.IsTime()) return word;
+  }
+  return {};
+}
+
 // A command's name may have spaces, digits and colons, so the fields before `end` are read from there backwards.
 void ReadTask(std::string_view line, size_t end, ScriptHeader& header) {
   Word word = WordBefore(line, end);
@@ -145,12 +155,10 @@ std::string_view ScriptHeader::SideBandKind() const {
 }
 
 ScriptHeader ParseScriptHeader(std::string_view line) {
-  constexpr size_t kLatestTime = 128;  // A column. Further on, it would be a part of a tracepoint's text.
   ScriptHeader header;
-  Word word = WordAt(line, 0);
-  while (!word.text.empty() && word.end < kLatestTime && !word.IsTime()) word = WordAt(line, word.end);
+  Word word = FindTime(line);
   size_t end = word.end;
-  if (word.IsTime()) {
+  if (!word.text.empty()) {
     header.time = word.WithoutColon();
     ReadTask(line, word.start, header);
     if (word = WordAt(line, end);
@@ -184,15 +192,13 @@ ScriptPayload SplitPayload(std::string_view rest) {
   // The address of the data may come first, and a branch's target last.
   std::optional<Word> address;
   size_t end = rest.size();
-  for (Word word = WordAt(rest, 0); !word.text.empty();) {
+  for (size_t start = 0; start < end;) {
+    const size_t first = std::min(rest.find_first_not_of(' ', start), end);
+    const size_t last = std::min(rest.find(' ', first), end);  // Names are long, so this is quicker than WordAt.
+    const Word word = {rest.substr(first, last - first), start, last};
     if (word.IsAddress()) address = word;
-    if (address && word.text == "=>") {
-      end = word.start;
-      break;
-    }
-    const size_t next = rest.find(' ', word.end);
-    if (next == kNowhere) break;
-    word = WordAt(rest, next);
+    if (address && word.text == "=>") end = start;
+    start = last;
   }
   if (address)
     return {TrimBlanks(rest.substr(0, address->start)),

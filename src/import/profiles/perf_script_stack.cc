@@ -33,8 +33,13 @@ std::string FunctionName(std::string_view symbol) {
 }  // namespace
 
 bool ScriptStack::Add(const AddressedText& frame, const TextLine& line) {
-  frames_.push_back({frame.address, symbols_.Get(frame.text, [&] { return ReadSymbol(frame.text, line); })});
-  return frames_.back().symbol.has_file;
+  // A walk of frame pointers may end in a return address of 0, which is no caller.
+  if (frame.address == 0 && !frames_.empty() && frame.text == "[unknown] ([unknown])") return true;
+  const Symbol& symbol = symbols_.Get(frame.text, [&] { return ReadSymbol(frame.text, line); });
+  Entry& entry = frames_.emplace_back();
+  entry.address = frame.address;
+  entry.symbol = symbol;
+  return symbol.has_file;
 }
 
 void ScriptStack::AddGap() {

@@ -127,10 +127,11 @@ CallsiteId PprofTables::StackOf(std::span<const uint64_t> locations, uint64_t of
   previous_.resize(shared);
 
   CallsiteId callsite = previous_.empty() ? CallsiteId{} : previous_.back().callsite;
-  for (auto id = locations.rbegin(); id != locations.rend(); ++id) {
-    std::optional<RowRange>& rows = locations_[*id];
+  for (; !locations.empty(); locations = locations.first(locations.size() - 1)) {
+    const uint64_t id = locations.back();
+    std::optional<RowRange>& rows = locations_[id];
     if (!rows) {
-      ReportMissing("location", *id, offset);
+      ReportMissing("location", id, offset);
       rows = {frames_.size(), frames_.size() + 1};
       frames_.push_back(MissingFrames(builder_));
     }
@@ -138,7 +139,7 @@ CallsiteId PprofTables::StackOf(std::span<const uint64_t> locations, uint64_t of
       throw Error(fmt::format("the profile's locations average over {} frames, the limit", kMostFramesPerLocation));
     for (size_t row = rows->first; row < rows->last; ++row)
       callsite = builder_.stacks().InternCallsite(callsite, frames_[row]);
-    previous_.push_back({*id, callsite});
+    previous_.push_back({id, callsite});
   }
   return callsite;
 }
