@@ -93,7 +93,11 @@ SAMPLE = """select comm, pid, tid, cpu, ts, weight, event, f.name from sample
             "tmux: server  17/18    [002] K     7.000001: cycles:",
             ("tmux: server", 17, 18, 2, 7_000_001_000, 1, "cycles"),
         ),
-        ("my worker 2 18         50 cpu/event=0x3c/u:", ("my worker 2", None, 18, None, None, 50, "cpu/event=0x3c/u")),
+        (
+            "my worker 2    18         50 cpu/event=0x3c/u:",
+            ("my worker 2", None, 18, None, None, 50, "cpu/event=0x3c/u"),
+        ),
+        ("my worker 2 cycles:", ("my worker 2", None, None, None, None, 1, "cycles")),
         ("my worker 2    18", ("my worker 2", None, 18, None, None, 1, "samples")),
         (":18    18 [002]     7.000001:         50", (None, None, 18, 2, 7_000_001_000, 50, "samples")),
     ],

@@ -35,7 +35,8 @@ struct LineCensus {
     constexpr size_t kFewestDecimals = 6;
     const std::optional<AddressedText> frame = SplitPayload(header.rest).frame;
     const bool is_precise = !header.time.empty() && header.time.size() - header.time.find('.') > kFewestDecimals;
-    const bool has_most = is_precise && !header.tid.empty() && (!header.event.empty() || !header.period.empty());
+    const bool has_what = !header.event.empty() || !header.period.empty();
+    const bool has_most = !header.tid.empty() && (is_precise ? has_what || frame : frame && !header.pid.empty());
     pending = header;
     ++others;
     if ((frame && AddFrame(frame->text)) || has_most) {

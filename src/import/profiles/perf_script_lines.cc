@@ -13,6 +13,7 @@ constexpr size_t kNowhere = std::string_view::npos;
 constexpr std::string_view kSideBandPrefix = "PERF_RECORD_";
 
 // Where nothing else tells numbers apart, the widths that perf pads them to do. Each includes the space before.
+constexpr size_t kTaskWidth = 6;
 constexpr size_t kPeriodWidth = 11;
 constexpr size_t kAddressWidth = 17;
 
@@ -97,7 +98,8 @@ void ReadTask(std::string_view line, size_t end, ScriptHeader& header) {
   } else if (word.text == "[-01]") {
     word = WordBefore(line, word.start);
   }
-  if (word.IsTask()) {
+  const bool is_alone = header.time.empty() && !header.cpu && word.start > 0 && IsDecimal(word.text);
+  if (word.IsTask() && (!is_alone || word.width() >= kTaskWidth)) {
     const size_t slash = word.text.find('/');
     if (slash != kNowhere) header.pid = word.text.substr(0, slash);
     header.tid = word.text.substr(slash + 1);

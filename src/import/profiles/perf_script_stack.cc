@@ -34,7 +34,7 @@ std::string FunctionName(std::string_view symbol) {
 
 bool ScriptStack::Add(const AddressedText& frame, const TextLine& line) {
   // A walk of frame pointers may end in a return address of 0, which is no caller.
-  if (frame.address == 0 && !frames_.empty() && frame.text == "[unknown] ([unknown])") return true;
+  if (frame.address == 0 && !frames_.empty() && frame.text.starts_with("[unknown]")) return true;
   const Symbol& symbol = symbols_.Get(frame.text, [&] { return ReadSymbol(frame.text, line); });
   Entry& entry = frames_.emplace_back();
   entry.address = frame.address;
