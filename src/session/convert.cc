@@ -5,15 +5,19 @@
 
 #include <filesystem>
 #include <functional>
+#include <memory>
 #include <utility>
 
+#include "analysis/analyses.h"
 #include "analysis/caveats.h"
+#include "analysis/scope.h"
 #include "assay/error.h"
 #include "base/output_file.h"
 #include "base/units.h"
 #include "export/convert/gzip.h"
 #include "export/convert/target.h"
 #include "export/convert/writers.h"
+#include "export/folded.h"
 
 namespace assay {
 namespace {
@@ -30,15 +34,61 @@ struct Plan {
 Plan PlanTimelines(const Trace& trace, bool fits, void (*write)(Job&)) {
   Plan plan = {{.caveats = QueryCaveats(trace)}, write};
   if (fits) return plan;
-  const bool is_profile = !trace.samples.empty();
+  const bool is_profile = !trace.samples.empty() && trace.samples.back().ts == kUnknownTime;
   MarkUnmeasurable(is_profile ? "the samples have no times, which this format needs; try pprof"
                               : "the trace has nothing that this format can hold",
                    plan.report);
   return plan;
 }
 
-Plan MakePlan(const Trace& trace, const Target& target, const ConvertOptions& /*options*/) {
+// The filter without the parts that cut.
+Filter ChoiceOf(const Filter& filter) {
+  return {.tracks = filter.tracks, .samples = filter.samples, .event = filter.event};
+}
+
+convert::Profile ProfileOf(const Selection& selection, Weight weight) {
+  if (!selection.uses_samples()) return {.timelines = selection.timelines()};
+  if (!selection.event()) return {};
+  return {{}, {selection.event()}, selection.event(), selection.CountsRows(weight)};
+}
+
+Plan PlanProfile(const Trace& trace, TargetFormat format, const ConvertOptions& options) {
+  const Selection selection(trace, ChoiceOf(options.filter), options.weight);
+  convert::Profile profile = ProfileOf(selection, options.weight);
+  const bool is_pprof = format == TargetFormat::kPprof;
+  // Where counts are a kind of their own, --weight count picks a kind, as --event does.
+  const bool picks_kind = options.filter.event || (options.weight == Weight::kCount && selection.is_summed());
+  const bool takes_all_kinds = is_pprof && profile.default_event && !picks_kind;
+  if (takes_all_kinds) profile.events = convert::SampleKinds(trace);
+
+  Plan plan = {{.caveats = takes_all_kinds ? QueryCaveats(trace) : StartReport(selection).caveats}};
+  if (profile.timelines.empty() && profile.events.empty()) {
+    MarkUnmeasurable(selection, plan.report);
+  } else if (!profile.HasWeight(trace)) {
+    MarkUnmeasurable("nothing that was selected takes any time", plan.report);
+  }
+  plan.write = [profile = std::move(profile), is_pprof](Job& job) {
+    is_pprof ? WritePprof(job, profile) : WriteSpeedscope(job, profile);
+  };
+  return plan;
+}
+
+Plan PlanFolded(const Trace& trace, const ConvertOptions& options) {
+  const Filter choice = ChoiceOf(options.filter);
+  const auto folded = std::make_shared<FoldedStacks>(Fold(trace, {choice, options.weight}));
+  return {{.verdict = folded->report.verdict, .caveats = folded->report.caveats},
+          [folded, profile = ProfileOf(Selection(trace, choice, options.weight), options.weight)](Job& job) {
+            WriteFolded(folded->tree, job.sink);
+            CountSums(job.trace, profile, job.tally);
+          }};
+}
+
+Plan MakePlan(const Trace& trace, const Target& target, const ConvertOptions& options) {
   switch (target.format) {
+    case TargetFormat::kPerfetto: return PlanTimelines(trace, convert::FitsPerfetto(trace), convert::WritePerfetto);
+    case TargetFormat::kPprof:
+    case TargetFormat::kSpeedscope: return PlanProfile(trace, target.format, options);
+    case TargetFormat::kFolded: return PlanFolded(trace, options);
     case TargetFormat::kChromeJson:
       return PlanTimelines(trace, convert::FitsChromeJson(trace), convert::WriteChromeJson);
     default: throw Error(fmt::format("this build cannot write the format {}", target.name()));
@@ -73,9 +123,9 @@ uint64_t Deliver(const std::string& path, const Target& target, const std::funct
   return size;
 }
 
-void NoteWhatStaysBehind(const Trace& trace, const convert::Tally& tally, Report& report) {
+void NoteWhatStaysBehind(const Trace& trace, const Target& target, const convert::Tally& tally, Report& report) {
   const auto note = [&](std::string text) { report.caveats.push_back({Caveat::Kind::kScope, std::move(text)}); };
-  if (tally.time_shift != 0) {
+  if (target.format == TargetFormat::kPerfetto && tally.time_shift != 0) {
     note(fmt::format("all times are {} {} later, as Perfetto drops negative ones", FormatCount(tally.time_shift),
                      TimeUnit(trace)));
   }
@@ -119,7 +169,7 @@ Report ConvertTrace(const Trace& trace, const Workers& workers, const std::strin
   if (writes) {
     report.overview.push_back(
         {"Wrote", path, fmt::format("{}{}, {}", target.name(), target.is_gzipped ? ", gzip" : "", FormatBytes(size))});
-    NoteWhatStaysBehind(trace, tally, report);
+    NoteWhatStaysBehind(trace, target, tally, report);
   }
   return std::move(report);
 }

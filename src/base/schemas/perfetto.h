@@ -69,6 +69,8 @@ enum Field : uint32_t {
 };
 }
 
+namespace chrome_thread_descriptor { enum Field : uint32_t { kIsSandboxedTid = 3 }; }
+
 namespace counter_descriptor {
 enum Field : uint32_t { kType = 1, kUnit = 3, kUnitMultiplier = 4, kIsIncremental = 5, kUnitName = 6 };
 enum Type : uint32_t { kThreadTime = 1, kThreadInstructionCount = 2 };
@@ -134,6 +136,7 @@ enum Field : uint32_t { kId = 1, kTimestamp = 2, kIsIncremental = 3, kUnitMultip
 enum Id : uint32_t {
   kRealtime = 1, kMonotonic = 3, kMonotonicRaw = 5, kBoottime = 6, kTraceFile = 11,
   kFirstOfSequence = 64, kLastOfSequence = 127,
+  kUnshifted = 0xa55a7000,  // Assay's own: the source's time, in a trace that was moved to have no negative times.
 };
 }  // namespace clock
 
