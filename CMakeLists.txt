@@ -14,8 +14,9 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 # Designated initialisers leave members out on purpose, which is what -Wmissing-field-initializers reports.
 add_compile_options(-Wall -Wextra -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
-  # GCC 12 reports overflows inside std::string that cannot happen.
-  add_compile_options(-Wno-restrict -Wno-array-bounds -Wno-stringop-overflow -Wno-stringop-overread)
+  # GCC 12 reports overflows inside std::string and reads of empty optionals that cannot happen.
+  add_compile_options(-Wno-restrict -Wno-array-bounds -Wno-stringop-overflow -Wno-stringop-overread
+                      -Wno-maybe-uninitialized)
 endif()
 if(ASSAY_WARNINGS_AS_ERRORS)
   add_compile_options(-Werror)
@@ -84,4 +85,3 @@ if(ASSAY_TESTS)
   add_subdirectory(tests/unit EXCLUDE_FROM_ALL)
   add_subdirectory(bench EXCLUDE_FROM_ALL)
 endif()
-set_source_files_properties(src/import/profiles/perf_script_layout.cc src/import/perfetto/track_events.cc PROPERTIES COMPILE_OPTIONS -Wno-maybe-uninitialized)

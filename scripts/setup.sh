@@ -10,7 +10,7 @@ declare -A packages=(
   [demo]="clang-16"
   [bench]="isal libdeflate-tools linux-perf python3 time"
   [test]="chromium clang-format-16 clang-tidy-16 eslint mypy node-typescript python3-pytest python3-pytest-xdist
-          python3-venv rustfmt-web shellcheck zstd"
+          golang-go protobuf-compiler python3-protobuf python3-venv rustfmt-web shellcheck zstd"
   [interop]="cargo-web rust-web-clippy"
   [hta]="python3-venv"
 )

@@ -40,7 +40,8 @@ void AddContents(const Trace& trace, Report& report) {
   count(trace.slices.size(), "counts.slices", "slice");
   count(trace.counters.size(), "counts.counters", "counter value");
   count(trace.flows.size(), "counts.flows", "flow");
-  count(trace.samples.size(), "counts.samples", "sample");
+  const bool is_summed = std::ranges::any_of(trace.sample_events, &SampleEvent::is_summed);
+  count(trace.samples.size(), "counts.samples", is_summed ? "summed value" : "sample");
   count(trace.sched.size(), "sched_slices", "run on a CPU", "runs on a CPU");
   count(trace.log.size(), "messages", "message");
   count(trace.aux_streams.size(), "aux_streams", "hardware-trace stream");
@@ -145,7 +146,7 @@ Table LongestRunningThreads(const Selection& selection, size_t rows) {
 }
 
 // Shown only if there is a choice.
-Table EventTable(const Trace& trace) {
+Table EventTable(const Trace& trace, bool is_summed) {
   struct Sum {
     uint64_t samples = 0;
     Int128 weight = 0;
@@ -159,7 +160,11 @@ Table EventTable(const Trace& trace) {
   for (const auto& [event, sum] : by_id) by_name[trace.dictionary[event]] = sum;
   const bool is_shown = by_name.size() > 1 && by_name.size() <= kNameRows;
   Table table("events", {{"name", is_shown ? "Event" : "", Style::kName},
-                         {"samples", is_shown ? "Samples" : "", Style::kCount},
+                         {"samples",
+                          !is_shown   ? ""
+                          : is_summed ? "Records"
+                                      : "Samples",
+                          Style::kCount},
                          {"weight", is_shown ? "Weight" : "", Style::kCount}});
   table.title = "Events, which are never added together";
   for (const auto& [name, sum] : by_name) table.AddRow({name, sum.samples, sum.weight});
@@ -178,11 +183,13 @@ Table Hottest(const Trace& trace, const Totals& totals, size_t rows, Table table
 bool AddHotSpots(const Selection& selection, Report& report) {
   const Trace& trace = selection.trace();
   const Totals slices = selection.uses_samples() ? Totals{} : SumSlices(selection);
-  const Totals samples = trace.samples.empty() ? Totals{} : SumSamples(selection, Weight::kPeriod, false);
+  const bool inlined = trace.source.format == "pprof";  // As in `top`.
+  const Totals samples = trace.samples.empty() ? Totals{} : SumSamples(selection, Weight::kPeriod, inlined);
+  const bool by_weight = selection.is_summed();
   const Sampling sampling = MeasureSampling(selection);
   const size_t rows = slices.names.empty() || samples.names.empty() ? kNameRows : kNameRows / 2;
 
-  report.tables.push_back(EventTable(trace));
+  report.tables.push_back(EventTable(trace, selection.is_summed()));
   // One of these three has rows. A slice may be a wait, so runs on a CPU are the better measure.
   report.tables.push_back(LongestRunningThreads(selection, trace.samples.empty() ? kThreadRows : 0));
   const bool has_runs = report.tables.back().size() > 0;
@@ -195,12 +202,16 @@ bool AddHotSpots(const Selection& selection, Report& report) {
                                                            {"count", "Count", Style::kCount}})));
   report.tables.back().title =
       trace.kernel.events.empty() ? "Hottest slices, by self time" : "Kernel calls, by time blocked";
-  report.tables.push_back(
-      Hottest(trace, samples, rows,
-              Table("hottest_functions", {{"name", "Function", Style::kName},
-                                          {"self_weight", sampling.is_exhaustive ? "Count" : "", Style::kCount},
-                                          {"self_share", "Share", Style::kShare},
-                                          {"count", sampling.is_exhaustive ? "" : "Samples", Style::kCount}})));
+  report.tables.push_back(Hottest(
+      trace, samples, rows,
+      Table("hottest_functions", {{"name", "Function", Style::kName},
+                                  WeightField("self_weight",
+                                              sampling.is_exhaustive ? "Count"
+                                              : by_weight            ? "Self"
+                                                                     : "",
+                                              selection.Unit()),
+                                  {"self_share", "Share", Style::kShare},
+                                  {"count", sampling.is_exhaustive || by_weight ? "" : "Samples", Style::kCount}})));
   report.facts.AddCell("interval_ns", OrNull(sampling.interval_ns));
   report.tables.back().title = "Hottest functions, in " + sampling.Describe(selection);
 

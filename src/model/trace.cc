@@ -48,8 +48,11 @@ FrameId Trace::LeafOf(CallsiteId callsite, bool inlined) const {
 
 std::string Trace::Describe(ProcessId process) const {
   const Process& entry = processes[process.index];
-  const std::string described = NameAndId(dictionary[entry.name], dictionary[entry.pid], "process");
-  return dictionary[entry.labels].empty() ? described : fmt::format("{}: {}", dictionary[entry.labels], described);
+  std::string described = NameAndId(dictionary[entry.name], dictionary[entry.pid], "process");
+  for (const StringId label : {entry.labels, entry.input}) {
+    if (!dictionary[label].empty()) described = fmt::format("{}: {}", dictionary[label], described);
+  }
+  return described;
 }
 
 std::string Trace::Describe(ThreadId thread) const {

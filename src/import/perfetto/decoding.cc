@@ -67,6 +67,7 @@ Fate DecodePacket(Context& context) {
   constexpr unsigned kChangesState = Packet::kClearsState | Packet::kFollowsDrop | Packet::kHasState;
   if ((packet.flags & kChangesState) != 0 || !sequence.is_started) UpdateState(context);
   if (packet.Is(Packet::kIsMalformed)) throw protozero::end_of_buffer_exception();
+  if (packet.passed_over > 0) context.SkipPart("further payloads of packets that should have one", packet.passed_over);
   if (packet.kind == trace_packet::kClockSnapshot) {
     sequence.AddSnapshot(packet.payload());
     return Fate::kImported;

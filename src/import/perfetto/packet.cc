@@ -39,11 +39,14 @@ proto::FieldReader::State ReadOuterFields(std::string_view bytes, Packet& packet
         has_right_types = field.has_bytes();
         continue;
       default:
-        // Every payload is a message or bytes, and a packet has one. Newer files may have further plain fields.
+        // Every payload is a message or bytes. Newer files may have further plain fields. A bundle after another
+        // payload is the next packet, which a wrong length has swallowed.
         has_right_types =
-            field.has_bytes() ? packet.kind == 0 || packet.kind == field.number : field.number > kMachineId;
+            field.has_bytes() ? packet.kind == 0 || field.number != kFtraceEvents : field.number > kMachineId;
         if (!field.has_bytes()) continue;
-        if (std::exchange(packet.kind, field.number) != 0) flags |= Packet::kIsSplit;
+        if (packet.kind == field.number) flags |= Packet::kIsSplit;
+        packet.passed_over += packet.kind == field.number ? 0 : packet.payload_size;
+        packet.kind = field.number;
         packet.payload_start = static_cast<uint32_t>(field.bytes.data() - bytes.data());
         packet.payload_size = static_cast<uint32_t>(field.bytes.size());
         continue;

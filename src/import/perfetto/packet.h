@@ -42,7 +42,8 @@ struct Packet {
   uint32_t place = 0;  // From the start of its window, with compressed packets counted as what they hold.
   uint32_t payload_start = 0;
   uint32_t payload_size = 0;
-  uint32_t kind = 0;  // The field that holds the payload, or 0.
+  uint32_t passed_over = 0;  // The size of payloads that a later one of another kind replaces.
+  uint32_t kind = 0;         // The field that holds the payload, or 0.
   uint32_t sequence = 0;
   uint32_t clock = 0;
   uint16_t flags = 0;

@@ -3,12 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <bit>
-#include <numeric>
 #include <utility>
 
 #include "assay/error.h"
 #include "base/run_sort.h"
+#include "model/builders/derived.h"
 #include "model/builders/flows.h"
 #include "model/builders/timeline_rows.h"
 
@@ -22,7 +21,7 @@ class Assembler {
 
   void Assemble(const AssemblyOptions& options) {
     AllocateRows();
-    const std::vector<uint32_t> order = LargestFirst();
+    const std::vector<uint32_t> order = LargestFirst(trace_.timelines);
     workers_.ForEach(order.size(), [&](size_t task, size_t worker) {
       const TimelineId id = {order[task]};
       if (trace_.timelines[id.index].kind == TimelineKind::kCounter) {
@@ -33,17 +32,17 @@ class Assembler {
     });
     // Freeing the events before nesting touches the other half of the columns takes a quarter off the peak of memory.
     events_ = {};
-    workers_.ForEach(order.size(),
-                     [&](size_t task, size_t worker) { Nest({order[task]}, options, outcomes_[worker]); });
+    const Nesting nesting =
+        NestTimelines(trace_, options.are_spans_checked ? std::span<uint64_t>() : origins_, workers_);
     if (trace_.has_details || options.keeps_origins) trace_.slice_details.byte_offset = std::move(origins_);
 
     for (Outcome& outcome : outcomes_) {
       trace_.ledger.Take(outcome.ledger);
       trace_.bounds.Include(outcome.bounds);
-      if (outcome.has_zeros && !options.zero_is_unknown) trace_.bounds.Include({0, 0});
     }
-    ExtendOpenSlices();
-    NumberTracks();
+    trace_.bounds.Include(nesting.bounds);
+    if (nesting.has_zeros && !options.zero_is_unknown) trace_.bounds.Include({0, 0});
+    ExtendOpenSlices(nesting.open, trace_);
     CollectSteps();
     CollectFlows();
   }
@@ -53,8 +52,6 @@ class Assembler {
   struct alignas(128) Outcome {
     Ledger ledger;
     TimeBounds bounds;
-    bool has_zeros = false;
-    std::vector<SliceId> open;
     std::vector<PairedStep> steps;
   };
 
@@ -84,17 +81,6 @@ class Assembler {
     flow_points_ = Column<BoundFlowPoint>(flow_bounds_.back());
     origins_ = Column<uint64_t>(slices);
     if (trace_.has_details) details_.slice_ends = Column<uint64_t>(slices);
-  }
-
-  // A long timeline that started last would leave the other workers idle.
-  std::vector<uint32_t> LargestFirst() const {
-    std::vector<uint32_t> order(trace_.timelines.size());
-    std::iota(order.begin(), order.end(), 0);
-    RunSort<uint32_t>(order, [&](uint32_t a, uint32_t b) {
-      return std::bit_width(trace_.timelines[a].rows.size() / 64) >
-             std::bit_width(trace_.timelines[b].rows.size() / 64);
-    });
-    return order;
   }
 
   void BuildCounter(TimelineId id, Outcome& outcome) {
@@ -132,48 +118,6 @@ class Assembler {
     const auto slices_by_origin = rows.SlicesByOrigin();
     for (PairedStep& paired : steps) paired.step.slice = slices_by_origin.at(paired.begin_origin);
     outcome.steps.insert(outcome.steps.end(), steps.begin(), steps.end());
-  }
-
-  void Nest(TimelineId id, const AssemblyOptions& options, Outcome& outcome) {
-    Timeline& timeline = trace_.timelines[id.index];
-    if (timeline.kind == TimelineKind::kCounter || timeline.rows.size() == 0) return;
-    TimelineRows rows = RowsOf(id, outcome);
-    const Nesting nesting = NestSlices(rows, !options.are_spans_checked);
-    timeline.tracks = nesting.tracks;
-    if (timeline.kind == TimelineKind::kAsync && !timeline.name) timeline.name = trace_.SliceName(timeline.rows.first);
-    outcome.bounds.Include(nesting.bounds);
-    outcome.has_zeros |= nesting.has_zeros;
-    outcome.open.insert(outcome.open.end(), nesting.open.begin(), nesting.open.end());
-  }
-
-  // An open slice runs to the end of the trace, and so does its parent. With an open child, that leaves the parent
-  // only the time before the child.
-  void ExtendOpenSlices() {
-    Slices& slices = trace_.slices;
-    for (const Outcome& outcome : outcomes_) {
-      absl::flat_hash_map<SliceId, int64_t> open_child_start;
-      for (const SliceId slice : outcome.open) open_child_start[slices.parent[slice.index]] = slices.ts[slice.index];
-      for (const SliceId slice : outcome.open) {
-        const int64_t until = open_child_start.try_emplace(slice, trace_.bounds.end).first->second;
-        const __int128_t self = __int128_t{until} - slices.ts[slice.index] + slices.self_dur[slice.index];
-        slices.self_dur[slice.index] = static_cast<int64_t>(std::min<__int128_t>(self, kEndOfTime));
-      }
-    }
-  }
-
-  void NumberTracks() {
-    for (size_t index = 0; index < trace_.timelines.size(); ++index)
-      trace_.tracks.push_back({TimelineId::At(index), 0});
-    for (uint32_t index = 0; index < trace_.timelines.size(); ++index) {
-      const Timeline& timeline = trace_.timelines[index];
-      if (timeline.tracks == 1) continue;
-      const size_t second_track = trace_.tracks.size();
-      for (uint32_t lane = 1; lane < timeline.tracks; ++lane) trace_.tracks.push_back({{index}, lane});
-      for (size_t row = timeline.rows.first; row < timeline.rows.last; ++row) {
-        const uint32_t lane = trace_.slices.track[row].index - index;
-        if (lane > 0) trace_.slices.track[row] = TrackId::At(second_track + lane - 1);
-      }
-    }
   }
 
   void CollectSteps() {

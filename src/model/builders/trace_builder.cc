@@ -4,8 +4,7 @@
 
 #include <numeric>
 
-#include "base/run_sort.h"
-#include "model/slice_cursor.h"
+#include "model/builders/derived.h"
 
 namespace assay {
 
@@ -78,19 +77,6 @@ void TraceBuilder::NameCounters() {
   }
 }
 
-void TraceBuilder::PlaceSamples() {
-  if (trace_.samples.empty()) return;
-  std::vector<SliceCursor> cursors(trace_.threads.size(), SliceCursor(trace_.slices, {}));
-  for (const Timeline& timeline : trace_.timelines) {
-    if (timeline.thread) cursors[timeline.thread.index] = SliceCursor(trace_.slices, timeline.rows);
-  }
-  RunSort<Sample>(trace_.samples, [](const Sample& a, const Sample& b) { return a.ts < b.ts; });
-  if (trace_.slices.size() == 0) return;
-  for (Sample& sample : trace_.samples) {
-    if (sample.thread && sample.ts != kUnknownTime) sample.slice = cursors[sample.thread.index].Running(sample.ts);
-  }
-}
-
 void TraceBuilder::CheckLedger() {
   Ledger& ledger = trace_.ledger;
   if (ledger.Balances()) return;
@@ -104,7 +90,7 @@ Trace TraceBuilder::Finish(const AssemblyOptions& options) && {
   }
   AssembleTimelines(GroupRuns(), options, workers_, trace_, details_);
   if (trace_.has_details) AttachDetails(std::move(details_), workers_, trace_);
-  PlaceSamples();
+  PlaceSamples(trace_);
   CheckLedger();
   return std::move(trace_);
 }

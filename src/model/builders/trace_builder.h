@@ -47,7 +47,6 @@ class TraceBuilder {
   TimelineId TimelineFor(const TimelineKey& key, Identifier owner);
   RunsByTimeline GroupRuns();
   void NameCounters();
-  void PlaceSamples();
   void CheckLedger();
 
   const Workers& workers_;
