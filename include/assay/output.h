@@ -4,6 +4,7 @@
 #include <functional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "assay/report.h"
 
@@ -14,8 +15,8 @@ using Sink = std::function<void(std::string_view)>;
 
 struct TextOptions {
   bool colour = false;
-  size_t width = 0;        ///< Names are shortened to fit this many columns; 0 leaves them whole.
-  std::string trace_path;  ///< Completes the suggested commands.
+  size_t width = 0;                      ///< Names are shortened to fit this many columns; 0 leaves them whole.
+  std::vector<std::string> trace_words;  ///< What opens the trace on a command line, for the suggested commands.
 };
 
 /// Leaves out the caveats, which a terminal program sends to standard error.

@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "assay/error.h"
 #include "assay/options.h"
@@ -39,9 +40,11 @@ class Flame {
 ///     assay::WriteJson(session.Top({.limit = 10}), [](std::string_view text) { std::cout << text; });
 class Session {
  public:
-  /// Detects the format and compression by content. The path "-" is standard input, and it may also be a
-  /// folder that perf wrote.
+  /// Detects the format and compression by content. The path "-" is standard input. It may also be a stored trace,
+  /// or a folder or archive, whose traces are merged.
   static Session Open(const std::string& path, const LoadOptions& options = {});
+  /// The same for several paths, as one trace.
+  static Session Merge(const std::vector<std::string>& paths, const LoadOptions& options = {});
 
   Session(Session&& other) noexcept;
   Session& operator=(Session&& other) noexcept;
@@ -61,8 +64,8 @@ class Session {
   Report Log(const LogOptions& options = {}) const;
   Flame Fold(const FlameOptions& options = {}) const;
 
-  /// Writes the trace in another format, whole or not at all; the path "-" is standard output. The report says what
-  /// was written, left out and changed. If it is unmeasurable, nothing was. Needs `LoadOptions::details`.
+  /// Writes what the filter selects in another format, whole or not at all; the path "-" is standard output. The report
+  /// says what was written, left out and changed. If it is unmeasurable, nothing was. Needs `LoadOptions::details`.
   Report Convert(const std::string& path, const ConvertOptions& options = {}) const;
 
   /// Runs SQL statements, and gives a table for each that has rows to show; the last has the key "rows".

@@ -61,21 +61,39 @@ std::vector<Caveat> LossCaveats(const Trace& trace, int64_t from, int64_t until)
   for (const Finding& finding : trace.ledger.findings.all()) {
     const CodeInfo& info = Describe(finding.code);
     const bool has_spans = IsProducerLoss(finding.code) || finding.code == Code::kAuxLoss;
-    if (finding.code == Code::kSummaryMissing) caveats.push_back(AsCaveat(finding));
-    if (info.severity != Severity::kError || has_spans) continue;
+    const bool needs_detail = finding.code == Code::kSummaryMissing || finding.code == Code::kUnreadableInput;
+    if (needs_detail) caveats.push_back(AsCaveat(finding));
+    if (info.severity != Severity::kError || has_spans || needs_detail) continue;
     const auto& [offset, ts, line, record, seq] = finding.first.front().place;
     std::string place = offset ? fmt::format(", {}at byte {}", finding.count > 1 ? "first " : "", *offset) : "";
     if (offset && line) place += fmt::format(", line {}", *line);
+    if (const std::string& input = finding.first.front().input; !input.empty()) place += ", in " + input;
     caveats.push_back({Caveat::Kind::kLoss,
                        fmt::format("{} ({} ×{}{})", info.meaning, info.name, FormatCount(finding.count), place)});
   }
   std::map<std::pair<Code, std::string_view>, LossSum> sums;
   for (const Loss& loss : trace.ledger.losses) {
-    if (loss.from.value_or(from) < until && loss.until.value_or(until) > from) sums[{loss.code, loss.reason}].Add(loss);
+    if (Overlaps(loss, from, until)) sums[{loss.code, loss.reason}].Add(loss);
   }
   for (const auto& [key, sum] : sums)
     caveats.push_back({Caveat::Kind::kLoss, sum.Describe(key.second, key.first, TimeUnit(trace))});
   return caveats;
+}
+
+Report WithSource(const Trace& trace, Report report) {
+  report.timebase = {trace.bounds.empty() ? 0 : trace.bounds.start, trace.is_in_ticks};
+  const auto note = [&](std::string text) { report.caveats.push_back({Caveat::Kind::kScope, std::move(text)}); };
+  for (const Finding& finding : trace.ledger.findings.all()) {
+    if (finding.code == Code::kUnrelatedClocks || finding.code == Code::kSkippedInput) note(AsCaveat(finding).text);
+  }
+  const auto moved = std::ranges::find_if(trace.source.inputs, &MergedInput::cpu_shift);
+  if (moved != trace.source.inputs.end()) {
+    note(fmt::format("inputs that were scheduled at the same time keep their CPUs apart: CPU 0 of {} is CPU {} here",
+                     moved->label, moved->cpu_shift));
+  }
+  for (const std::string& cut : trace.source.cuts) note("the trace is cut to " + cut);
+  if (trace.is_in_ticks) note("times are in ticks, not nanoseconds: the trace has no frequency (see --frequency)");
+  return report;
 }
 
 std::vector<Caveat> SampleCaveats(const Trace& trace) {

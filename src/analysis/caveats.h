@@ -29,4 +29,7 @@ std::string_view TimeUnit(const Trace& trace);
 // A query may be about anything.
 std::vector<Caveat> QueryCaveats(const Trace& trace);
 
+// Adds what holds for every result: how the trace was put together, and what its times are.
+Report WithSource(const Trace& trace, Report report);
+
 }  // namespace assay

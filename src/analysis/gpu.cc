@@ -102,6 +102,11 @@ class GpuReport {
   }
 
  private:
+  struct Steps {
+    std::vector<SliceId> slices;
+    std::vector<int64_t> bounds;  // The start and the end of each.
+  };
+
   template <class Member, class Visitor>
   static void ForEachRun(std::span<const ClippedWork> work, Member GpuWork::*member, const Visitor& visit) {
     for (auto first = work.begin(); first != work.end();) {
@@ -129,7 +134,9 @@ class GpuReport {
     return selected;
   }
 
-  // One that starts inside another is a part of it.
+  StringId InputOf(ProcessId process) const { return process ? trace_.processes[process.index].input : StringId{}; }
+
+  // One that starts inside another of its input is a part of that.
   void FindSteps() {
     const std::vector<std::string>& patterns = options_.steps.empty() ? trace_.gpu.step_names : options_.steps;
     if (patterns.empty()) return;
@@ -142,10 +149,25 @@ class GpuReport {
     }
     std::ranges::stable_sort(found, {}, [&](SliceId slice) { return slices.ts[slice.index]; });
     for (const SliceId slice : found) {
-      if (!step_bounds_.empty() && slices.ts[slice.index] < step_bounds_.back()) continue;
-      step_slices_.push_back(slice);
-      step_bounds_.insert(step_bounds_.end(), {slices.ts[slice.index], slices.end(slice.index)});
+      Steps& steps = steps_by_input_[InputOf(trace_.TimelineOf(slices.track[slice.index]).process)];
+      if (!steps.bounds.empty() && slices.ts[slice.index] < steps.bounds.back()) continue;
+      has_steps_ = true;
+      steps.slices.push_back(slice);
+      steps.bounds.insert(steps.bounds.end(), {slices.ts[slice.index], slices.end(slice.index)});
     }
+  }
+
+  Value InputCell(const GpuDevice& device) const {
+    const StringId input = InputOf(device.process);
+    return input ? Value(trace_.dictionary[input]) : Value();
+  }
+
+  // After the columns that name the device.
+  std::vector<Field> FieldsWith(std::initializer_list<Field> own, bool shows_kinds) const {
+    std::vector<Field> fields = {{"input", trace_.source.inputs.empty() ? "" : "Input", Style::kName},
+                                 {"device", "GPU", Style::kText}};
+    fields.insert(fields.end(), own);
+    return GpuTimeFields(std::move(fields), shows_kinds);
   }
 
   void AddStream(std::span<const ClippedWork> work) {
@@ -154,30 +176,34 @@ class GpuReport {
     for (const ClippedWork& each : work) launched.Add(trace_, each);
     const GpuWork& first = *work.front().work;
     const GpuActivity activity(trace_, work);
-    AddGpuTimeRow({OrNull(trace_.gpu.devices[first.device].number), trace_.Describe(first.stream)}, activity,
+    const GpuDevice& device = trace_.gpu.devices[first.device];
+    AddGpuTimeRow({InputCell(device), OrNull(device.number), trace_.Describe(first.stream)}, activity,
                   activity.bounds(), launched, streams_);
   }
 
   void AddDevice(std::span<const ClippedWork> work) {
     const GpuDevice& device = trace_.gpu.devices[work.front().work->device];
     const Value number = OrNull(device.number);
+    const Steps& steps = steps_by_input_[InputOf(device.process)];
     Launched all;
     std::map<size_t, Launched> periods;  // The odd ones are steps.
     for (const ClippedWork& each : work) {
       all.Add(trace_, each);
-      periods[std::ranges::upper_bound(step_bounds_, each.work->queued) - step_bounds_.begin()].Add(trace_, each);
+      periods[std::ranges::upper_bound(steps.bounds, each.work->queued) - steps.bounds.begin()].Add(trace_, each);
     }
     const GpuActivity activity(trace_, work);
-    AddGpuTimeRow({number, trace_.Describe(device.process)}, activity, activity.bounds(), all, devices_);
+    AddGpuTimeRow({InputCell(device), number, trace_.Describe(device.process)}, activity, activity.bounds(), all,
+                  devices_);
     if (devices_.size() <= kDevicesInOverview) Introduce(device, activity.Within(activity.bounds()));
 
     TimeBounds stretch = {activity.bounds().start, activity.bounds().start};
     for (auto& [period, launched] : periods) {
       stretch = {stretch.end, std::max(stretch.end, launched.end)};
-      const SliceId step = period % 2 == 1 ? step_slices_[period / 2] : SliceId{};
+      const SliceId step = period % 2 == 1 ? steps.slices[period / 2] : SliceId{};
       const Value name = step ? NameCell(trace_, trace_.SliceName(step.index)) : Value();
-      const Value label = step ? name : Value(step_slices_.empty() ? "whole trace" : "outside the steps");
-      if (HasRoom(step_rows_)) AddGpuTimeRow({number, name, label}, activity, stretch, launched, steps_);
+      const Value label = step ? name : Value(steps.slices.empty() ? "whole trace" : "outside the steps");
+      if (HasRoom(step_rows_))
+        AddGpuTimeRow({InputCell(device), number, name, label}, activity, stretch, launched, steps_);
     }
   }
 
@@ -188,7 +214,8 @@ class GpuReport {
         fmt::format("{:.1f}% compute + {:.1f}% exposed communication + {:.1f}% exposed copies + {:.1f}% idle",
                     percent(time.compute, time.span), percent(time.exposed_communication, time.span),
                     percent(time.exposed_copy, time.span), percent(time.span - time.busy, time.span));
-    report_.overview.push_back({device.number ? fmt::format("GPU {}", *device.number) : "GPU", "", std::move(text)});
+    report_.overview.push_back({device.number ? fmt::format("GPU {}", *device.number) : "GPU",
+                                std::string(trace_.dictionary[InputOf(device.process)]), std::move(text)});
     if (time.communication > 0) {
       const double hidden = percent(time.communication - time.exposed_communication, time.communication);
       report_.overview.push_back({.text = fmt::format("compute hides {:.1f}% of the communication", hidden)});
@@ -217,7 +244,7 @@ class GpuReport {
               : "no kernels or copies match the filters",
           report_);
     }
-    if (step_slices_.empty()) note("no slices mark steps (see --step)");
+    if (!has_steps_) note("no slices mark steps (see --step)");
     if (unlaunched > 0) {
       note(fmt::format("the trace lacks the launch of {} of {}, which have no delay or operator",
                        FormatCount(unlaunched), Counted(work.size(), "kernel or copy", "kernels and copies")));
@@ -229,14 +256,12 @@ class GpuReport {
   const Trace& trace_;
   const GpuOptions& options_;
   Selection selection_;
-  std::vector<SliceId> step_slices_;
-  std::vector<int64_t> step_bounds_;  // The start and the end of each.
+  std::map<StringId, Steps> steps_by_input_;
+  bool has_steps_ = false;
   Report report_;
-  Table devices_{"devices", GpuTimeFields({{"device", "GPU", Style::kText}, {"process"}}, true)};
-  Table steps_{"rows",
-               GpuTimeFields({{"device", "GPU", Style::kText}, {"step"}, {"label", "Step", Style::kName}}, true)};
-  Table streams_{"streams",
-                 GpuTimeFields({{"device", "GPU", Style::kText}, {"stream", "Stream", Style::kName}}, false)};
+  Table devices_{"devices", FieldsWith({{"process"}}, true)};
+  Table steps_{"rows", FieldsWith({{"step"}, {"label", "Step", Style::kName}}, true)};
+  Table streams_{"streams", FieldsWith({{"stream", "Stream", Style::kName}}, false)};
   size_t step_rows_ = 0;
   size_t stream_rows_ = 0;
 };

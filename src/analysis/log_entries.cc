@@ -45,6 +45,25 @@ void CollectTables(const Trace& trace, LargeVector<LogEntry>& entries) {
   add(trace.ftrace_events, Source::kFtrace, LogKind::kFtrace, all);
 }
 
+// In a merged trace, what comes from the inputs that have no journal.
+void CollectUnjournaled(const Trace& trace, LargeVector<LogEntry>& entries) {
+  std::vector<bool> has_journal(trace.processes.size());
+  std::vector<bool> is_in_journal(trace.log.size());
+  for (const KernelEvent& event : trace.kernel.events) {
+    if (event.thread) has_journal[trace.threads[event.thread.index].process.index] = true;
+    if (trace.kernel.ActionOf(event) == Action::kMessage) is_in_journal[event.value] = true;
+  }
+  const auto first = std::ssize(entries);
+  CollectTables(trace, entries);
+  const auto is_repeated = [&](const LogEntry& entry) -> bool {
+    if (entry.source == Source::kMessages) return is_in_journal[entry.row];
+    const LogSubject subject = SubjectOf(trace, entry);
+    const ProcessId process = subject.thread ? trace.threads[subject.thread.index].process : subject.process;
+    return process && has_journal[process.index];
+  };
+  entries.erase(std::remove_if(entries.begin() + first, entries.end(), is_repeated), entries.end());
+}
+
 std::optional<int64_t> ClosedDuration(int64_t dur) { return dur == kOpenDuration ? std::nullopt : std::optional(dur); }
 
 LogSubject SubjectInJournal(const Trace& trace, const KernelEvent& event) {
@@ -89,7 +108,11 @@ LargeVector<LogEntry> CollectLog(const Trace& trace) {
   const Kernel& kernel = trace.kernel;
   for (uint32_t row = 0; row < kernel.events.size(); ++row)
     entries.push_back({kernel.events[row].ts, row, Source::kJournal, KindOf(kernel.ActionOf(kernel.events[row]))});
-  if (kernel.events.empty()) CollectTables(trace, entries);
+  if (kernel.events.empty()) {
+    CollectTables(trace, entries);
+  } else if (!trace.source.inputs.empty()) {
+    CollectUnjournaled(trace, entries);
+  }
   for (uint32_t row = 0; row < losses.size(); ++row) {
     if (const std::optional<int64_t> from = losses[row].from) entries.push_back({*from, row, Source::kLosses});
   }

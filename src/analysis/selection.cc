@@ -124,8 +124,9 @@ void Selection::SelectThreads(const Filter& filter) {
   has_whole_processes_ = filter.threads.empty();
   has_all_threads_ = has_whole_processes_ && filter.processes.empty();
   for (const Process& process : trace_.processes) {
-    processes_.push_back(
-        matches(filter.processes, ProcessId::At(processes_.size()), process.pid, process.name, process.labels));
+    const bool is_in_input = process.input && MatchesAny(filter.processes, trace_.dictionary[process.input]);
+    processes_.push_back(is_in_input || matches(filter.processes, ProcessId::At(processes_.size()), process.pid,
+                                                process.name, process.labels));
   }
   for (const Thread& thread : trace_.threads) {
     threads_.push_back(processes_[thread.process.index] &&

@@ -29,6 +29,8 @@ class Selection {
   Selection(const Trace& trace, const Filter& filter, Weight weight = Weight::kPeriod);
 
   const Trace& trace() const { return trace_; }
+  int64_t from() const { return from_; }
+  int64_t until() const { return until_; }
   // The part of the trace's bounds that is selected.
   TimeBounds window() const { return {std::max(from_, trace_.bounds.start), std::min(until_, trace_.bounds.end)}; }
 

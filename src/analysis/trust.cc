@@ -36,6 +36,30 @@ Verdict Decide(const Trace& trace, VerifyOptions options) {
   return trace.empty() ? Verdict::kUnmeasurable : Verdict::kPass;
 }
 
+std::string DescribeClock(const Trace& trace, const MergedInput& input) {
+  if (input.aligned_by.empty()) return "times as written";
+  if (input.aligned_by == "reference" || input.aligned_by == "no times") return input.aligned_by;
+  return fmt::format("{}{} by {}", input.shift_ns < 0 ? "" : "+", trace.FormatTime(input.shift_ns), input.aligned_by);
+}
+
+void AddInputs(const Trace& trace, Report& report) {
+  constexpr size_t kInputLines = 4;
+  const std::vector<MergedInput>& inputs = trace.source.inputs;
+  Table table("inputs", {{"file"}, {"label"}, {"format"}, {"shift_ns"}, {"aligned_by"}, {"cpu_shift"}});
+  for (const MergedInput& input : inputs) {
+    if (table.size() < kInputLines) {
+      report.overview.push_back(
+          {.label = table.size() == 0 ? "Inputs" : "",
+           .text = fmt::format("{} · {} · {}", input.label, input.format, DescribeClock(trace, input))});
+    }
+    table.AddRow({input.name, input.label, input.format, input.shift_ns,
+                  input.aligned_by.empty() ? Value() : Value(input.aligned_by), input.cpu_shift});
+  }
+  if (inputs.size() > kInputLines)
+    report.overview.push_back({.text = fmt::format("and {} more", FormatCount(inputs.size() - kInputLines))});
+  report.tables.push_back(std::move(table));
+}
+
 }  // namespace
 
 bool IsAllowed(const Finding& finding, const VerifyOptions& options) {
@@ -52,12 +76,14 @@ Report Judge(const Trace& trace, const VerifyOptions& options) {
   report.facts.AddCell("format", source.format);
   report.facts.AddCell("compression", unless_empty(source.compression));
   report.facts.AddCell("producer", unless_empty(source.producer));
-  report.overview.push_back({"File", source.name});
+  report.overview.push_back(
+      {"File", source.name, source.stored_from.empty() ? "" : "stored from " + source.stored_from});
   report.overview.push_back(
       {.label = "Format",
        .text = fmt::format("{}{} · {}{}", source.format, source.producer.empty() ? "" : " from " + source.producer,
                            FormatBytes(trace.ledger.bytes.total),
                            source.compression.empty() ? "" : " inside " + source.compression)});
+  AddInputs(trace, report);
   if (trace.empty())
     report.caveats.push_back({Caveat::Kind::kScope, fmt::format("{} has no slices, counters or samples", source.name)});
   return report;

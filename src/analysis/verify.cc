@@ -12,8 +12,10 @@
 namespace assay {
 namespace {
 
-std::string DescribePlace(const Trace& trace, const Place& place) {
+std::string DescribePlace(const Trace& trace, const Occurrence& occurrence) {
+  const Place& place = occurrence.place;
   std::vector<std::string> parts;
+  if (!occurrence.input.empty()) parts.push_back(occurrence.input);
   if (place.record) parts.push_back(fmt::format("record {}", *place.record));
   if (place.offset) parts.push_back(fmt::format("byte {}", *place.offset));
   if (place.line) parts.push_back(fmt::format("line {}", *place.line));
@@ -29,11 +31,11 @@ Table PlacesTable(const std::vector<Finding>& findings) {
     for (const Occurrence& occurrence : finding.first) kept.emplace_back(finding.code, &occurrence);
   }
   std::ranges::stable_sort(kept, {}, [](const auto& each) { return each.second->place.record.value_or(UINT64_MAX); });
-  Table table("places", {{"code"}, {"offset"}, {"line"}, {"ts_ns"}, {"detail"}, {"record"}, {"seq"}});
+  Table table("places", {{"code"}, {"offset"}, {"line"}, {"ts_ns"}, {"detail"}, {"record"}, {"seq"}, {"input"}});
   for (const auto& [code, occurrence] : kept) {
     const auto& [offset, ts, line, record, seq] = occurrence->place;
     table.AddRow({Describe(code).name, OrNull(offset), OrNull(line), OrNull(ts), occurrence->detail, OrNull(record),
-                  OrNull(seq)});
+                  OrNull(seq), occurrence->input.empty() ? Value() : Value(occurrence->input)});
   }
   return table;
 }
@@ -44,8 +46,8 @@ void AddFindings(const Trace& trace, const VerifyOptions& options, Report& repor
     const CodeInfo& info = Describe(finding.code);
     report.overview.push_back({});
     report.overview.push_back(FindingLine(finding, options));
-    for (const auto& [place, detail] : finding.first)
-      report.overview.push_back({.text = "  " + DescribePlace(trace, place) + detail});
+    for (const Occurrence& occurrence : finding.first)
+      report.overview.push_back({.text = "  " + DescribePlace(trace, occurrence) + occurrence.detail});
     if (finding.count > finding.first.size()) {
       report.overview.push_back(
           {.text = fmt::format("  and {} more", FormatCount(finding.count - finding.first.size()))});

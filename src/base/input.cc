@@ -19,6 +19,7 @@ namespace {
 constexpr int kMostCompressionLayers = 4;
 constexpr uint64_t kAnyExpansionUpTo = uint64_t{32} << 30;
 constexpr uint64_t kMostExpansion = 1000;
+constexpr uint64_t kLargestMemberInMemory = uint64_t{4} << 30;
 
 bool IsZstd(std::string_view magic) {
   // pzstd starts with a skippable frame, whose first byte is 0x50 to 0x5f.
@@ -112,13 +113,17 @@ void Input::Fill(Chunk& chunk) const {
 std::shared_ptr<const SeekableFile> Input::Seekable() {
   if (IsRandomAccess()) return file_;
   const std::shared_ptr<SeekableFile> copy = is_member_ ? SeekableFile::InMemory() : SeekableFile::Temporary();
-  for (Chunk chunk; Claim(LoadOptions().chunk_bytes, chunk);) copy->Append(chunk.text.view());
+  for (Chunk chunk; Claim(LoadOptions().chunk_bytes, chunk); copy->Append(chunk.text.view())) {
+    if (!is_member_ || position_ <= kLargestMemberInMemory) continue;
+    throw LimitExceeded(fmt::format("{} is over {} GiB, the limit for its format within an archive; unpack it", name_,
+                                    kLargestMemberInMemory >> 30));
+  }
   return copy;
 }
 
 void Input::CheckExpansion(uint64_t expanded, uint64_t stored) const {
   if (expanded <= kAnyExpansionUpTo || expanded / kMostExpansion <= stored) return;
-  throw Error(
+  throw LimitExceeded(
       fmt::format("{} expands to over {} GiB and over {} times its size, which is the limit; "
                   "if it really is a trace, decompress it into a pipe",
                   name_, kAnyExpansionUpTo >> 30, kMostExpansion));

@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "assay/error.h"
 #include "assay/options.h"
 #include "base/padded_text.h"
 #include "base/seekable_file.h"
@@ -14,6 +15,12 @@
 #include "base/workers.h"
 
 namespace assay {
+
+// It ends the whole load, where any other Error may concern only one of several inputs.
+class LimitExceeded : public Error {
+ public:
+  using Error::Error;
+};
 
 // A piece of the input, after decompression. Its buffer is reused from piece to piece.
 struct Chunk {

@@ -22,6 +22,16 @@ SeekableFile::SeekableFile(int descriptor, std::string name, uint64_t size)
 
 SeekableFile::~SeekableFile() { close(descriptor_); }
 
+std::shared_ptr<SeekableFile> SeekableFile::Open(const std::string& path) {
+  std::error_code error;
+  const uint64_t size = std::filesystem::file_size(path, error);
+  const int descriptor = error ? -1 : open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0)
+    throw Error(
+        fmt::format("cannot read {}: {}", path, error ? error.message() : std::generic_category().message(errno)));
+  return std::make_shared<SeekableFile>(descriptor, path, size);
+}
+
 std::shared_ptr<SeekableFile> SeekableFile::Temporary() {
   std::error_code error;
   const std::filesystem::path folder = std::filesystem::temp_directory_path(error);

@@ -18,12 +18,16 @@ class SeekableFile {
   SeekableFile& operator=(const SeekableFile&) = delete;
   ~SeekableFile();
 
+  // Throws Error unless it is a regular file.
+  static std::shared_ptr<SeekableFile> Open(const std::string& path);
   // An empty file under TMPDIR, which has no name and so is gone with the process.
   static std::shared_ptr<SeekableFile> Temporary();
   // The same in memory.
   static std::shared_ptr<SeekableFile> InMemory();
 
   uint64_t size() const { return size_; }
+  // By which a library can open this very file.
+  std::string path() const { return "/proc/self/fd/" + std::to_string(descriptor_); }
 
   // Throws Error unless the file has all of these bytes.
   void ReadAt(uint64_t offset, std::span<char> out) const;

@@ -26,10 +26,12 @@ constexpr const char* kFooter = R"(Examples:
   assay critical-path run.katra             What the end was waiting for
   assay sched ram.bin                       Task timing and priority inversions on an RTOS
   assay convert ram.bin -o ram.pftrace      For the Perfetto UI, or another tool
+  assay convert ranks/ -o run.assay         Merge a folder, and store it to open faster
   assay record -- ./program                 Profile a program with perf, then summarise
 
-TRACE is a file, or - for standard input: Chrome trace JSON, perf.data, Katra, or a
-TraceRecorder stream or RAM dump; plain, gzip or zstd.
+TRACE is a file, or - for standard input: Chrome JSON, Perfetto, perf.data, pprof, .cpuprofile,
+folded stacks, perf script or ftrace text, Katra, or a TraceRecorder stream or RAM dump; plain,
+gzip or zstd. It may be a stored trace. Several, or a folder, zip or tar of them, are merged.
 Exit status: 0 done or pass, 1 fail, 2 bad usage or unreadable input, 3 unmeasurable.
 'assay COMMAND --help' shows a command's options.)";
 
@@ -109,6 +111,28 @@ uint64_t ParseFrequency(const std::string& text) {
   return hertz.value;
 }
 
+TimeOffset ParseOffset(const std::string& text) {
+  const size_t equals = text.rfind('=');
+  std::string_view time = std::string_view(text).substr(equals + 1);
+  if (time.starts_with('+')) time.remove_prefix(1);
+  try {
+    return {equals == std::string::npos ? "" : text.substr(0, equals), Moment::Parse(time).ns};
+  } catch (const Error&) {
+    throw Error(fmt::format("--offset takes a time, such as 1.5s or perf.data=-200us, not {}", Excerpt(text)));
+  }
+}
+
+// The SQL follows the traces.
+void TakeSql(Arguments& arguments) {
+  std::error_code ignored;
+  const std::string& last = arguments.traces.back();
+  if (arguments.traces.size() == 1 || last == "-" || std::filesystem::exists(last, ignored)) return;
+  if (!arguments.sql_file.empty())
+    throw Error(fmt::format("{} is no file, and --file excludes SQL as an argument", Excerpt(last)));
+  arguments.sql = last;
+  arguments.traces.pop_back();
+}
+
 class Parser {
  public:
   Parser() {
@@ -157,6 +181,7 @@ class Parser {
     if (is_record && (command.empty() || !arguments_.record.command.empty()))
       throw Error("give the command after --, as in: assay record -- ./program");
     arguments_.record.command = command;
+    if (arguments_.command == Command::kQuery) TakeSql(arguments_);
     return std::move(arguments_);
   }
 
@@ -189,7 +214,13 @@ class Parser {
                        const std::string& examples) {
     CLI::App& app = *app_.add_subcommand(name, purpose)->group("Commands")->footer("Examples:\n" + examples);
     app.callback([this, command] { arguments_.command = command; });
-    app.add_option("TRACE", arguments_.trace, "A trace file, or - for standard input")->required()->type_name("");
+    // Words are expected rather than extra, since the parser takes an extra "[abc]" for a list.
+    app.add_option("TRACE", arguments_.traces, "Files, folders or archives, or - for standard input")
+        ->required()
+        ->type_name("")
+        ->expected(CLI::detail::expected_max_vector_size, CLI::detail::expected_max_vector_size)
+        ->allow_extra_args(false)
+        ->take_all();
     AddChoice(app, "--format", arguments_.format, {"text", "json", "csv"},
               "JSON and CSV are exact, and have every row");
     app.add_option("-o,--output", arguments_.output, "Write to a file, whole or not at all")->type_name("FILE");
@@ -199,6 +230,11 @@ class Parser {
            "--frequency", [this](const std::string& text) { arguments_.load.frequency_hz = ParseFrequency(text); },
            "Of an RTOS trace's timer, such as 48MHz")
         ->type_name("HZ");
+    app.add_option_function<std::string>(
+           "--offset", [this](const std::string& text) { arguments_.load.offsets.push_back(ParseOffset(text)); },
+           "Move an input, or all but the first, by hand; may be repeated")
+        ->trigger_on_parse()
+        ->type_name("[INPUT=]TIME");
     AddSymbolOptions(app);
     return app;
   }
@@ -344,7 +380,7 @@ class Parser {
     AddCount(app, "-n,--limit", arguments_.limit, "The most rows, from the first; all by default");
     AddPlainFilters(app, arguments_.filter, "Only these events, or those on these objects");
     app.add_option("--kind", arguments_.kinds,
-                   "Any of message, call, switch, interrupt, ready, tick, slice, counter, sample, loss")
+                   "Any of message, call, switch, interrupt, ready, tick, slice, counter, sample, ftrace, loss")
         ->type_name("KIND")
         ->delimiter(',')
         ->allow_extra_args(false)
@@ -357,6 +393,7 @@ class Parser {
   void AddConvert() {
     CLI::App& app = AddCommand(Command::kConvert, "convert", "Another format, and what it cannot hold",
                                "  assay convert ram.bin -o ram.pftrace\n"
+                               "  assay convert big.json --from 2s --until 2.5s -o piece.json\n"
                                "  assay convert perf.data -o cycles.pb.gz --event cycles\n"
                                "  assay convert trace.pftrace --to json | jq '.traceEvents | length'");
     app.remove_option(app.get_option("--output"));
@@ -378,10 +415,12 @@ class Parser {
     app.footer("Examples:\n  assay record -- make -j8\n  assay record -o run.data --call-graph fp -F 4999 -- ./server");
     app.callback([this] {
       arguments_.command = Command::kRecord;
-      if (arguments_.trace.empty()) arguments_.trace = "perf.data";
+      if (arguments_.traces.empty()) arguments_.traces = {"perf.data"};
     });
     RecordOptions& record = arguments_.record;
-    app.add_option("-o,--output", arguments_.trace, "Where the recording goes; perf.data by default")
+    app.add_option_function<std::string>(
+           "-o,--output", [this](const std::string& path) { arguments_.traces = {path}; },
+           "Where the recording goes; perf.data by default")
         ->type_name("FILE");
     AddRepeatable(app, "-e,--event", record.events, "As perf names it; may be repeated")->type_name("NAME");
     AddCount(app, "-F,--frequency", record.frequency, "Samples a second; 999 by default");
@@ -399,11 +438,8 @@ class Parser {
         "  assay query trace.json 'select name, sum(self_dur) from slice group by 1 order by 2 desc limit 9'\n"
         "  assay query trace.json -f report.sql --format csv\n"
         "  assay query trace.json");
-    CLI::Option* sql =
-        app.add_option_function<std::string>(
-               "SQL", [this](const std::string& text) { arguments_.sql = text; }, "One or more statements")
-            ->type_name("");
-    app.add_option("-f,--file", arguments_.sql_file, "Read the SQL from a file")->type_name("FILE")->excludes(sql);
+    app.get_option("TRACE")->description("Traces, and then one or more SQL statements as the last word");
+    app.add_option("-f,--file", arguments_.sql_file, "Read the SQL from a file")->type_name("FILE");
     AddInlining(app, false);
   }
 

@@ -41,7 +41,7 @@ struct RecordOptions {
 
 struct Arguments {
   Command command = Command::kSummary;
-  std::string trace;
+  std::vector<std::string> traces;
   OutputFormat format = OutputFormat::kText;
   std::string output;  // Empty for standard output.
   LoadOptions load;

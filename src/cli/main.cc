@@ -3,14 +3,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <exception>
-#include <filesystem>
 #include <new>
 #include <vector>
 
 #include "assay/session.h"
 #include "base/input.h"
+#include "base/output_file.h"
 #include "cli/arguments.h"
 #include "cli/printing.h"
 #include "cli/record.h"
@@ -28,7 +29,7 @@ constexpr size_t kLargestScript = size_t{64} << 20;
 // Nothing if the user is at a terminal, and gets a shell.
 std::optional<std::string> FindScript(const Arguments& arguments) {
   const std::string path = arguments.sql_file.empty() ? "-" : arguments.sql_file;
-  if (path == "-" && arguments.trace == "-")
+  if (path == "-" && std::ranges::count(arguments.traces, "-") > 0)
     throw Error("the trace takes standard input, so give the SQL as an argument or with -f");
   if (arguments.sql_file.empty() && isatty(STDIN_FILENO) != 0) return std::nullopt;
   return ReadText(path, kLargestScript, "SQL");
@@ -62,13 +63,10 @@ void CheckTarget(const Arguments& arguments) {
 
 // Settles what can be settled before a load, which may be long.
 void Prepare(Arguments& arguments) {
-  std::error_code ignored;
   const bool converts = arguments.command == Command::kConvert;
   const std::string& output = converts ? arguments.converted : arguments.output;
-  for (const std::string& input : {arguments.trace, arguments.sql_file}) {
-    if (!std::filesystem::equivalent(input == "-" ? "/dev/stdin" : input, output, ignored)) continue;
-    throw Error(fmt::format("the output would replace the input, {}", output));
-  }
+  for (const std::string& input : arguments.traces) RefuseToReplace(input, output);
+  RefuseToReplace(arguments.sql_file, output);
   if (converts) CheckTarget(arguments);
   const bool is_svg =
       arguments.command == Command::kFlame && !arguments.folded && arguments.format == OutputFormat::kText;
@@ -98,7 +96,7 @@ Session Load(const Arguments& arguments) {
   ProgressBar bar;
   LoadOptions options = arguments.load;
   options.on_progress = [&](const LoadProgress& progress) { bar.Update(progress); };
-  return Session::Open(arguments.trace, options);
+  return Session::Merge(arguments.traces, options);
 }
 
 ExitStatus StatusOf(const Report& report) {

@@ -18,7 +18,9 @@ void Deliver(const Arguments& arguments, const std::function<void(const Sink&)>&
 }
 
 void PrintReport(const Arguments& arguments, const Report& report) {
-  TextOptions text = {.trace_path = arguments.trace};
+  TextOptions text = {.trace_words = arguments.traces};
+  for (const auto& [input, ns] : arguments.load.offsets)
+    text.trace_words.push_back("--offset=" + (input.empty() ? "" : input + "=") + std::to_string(ns));
   if (UsesStandardOutput(arguments)) {
     text.colour = WantsColour(STDOUT_FILENO);
     text.width = TerminalWidth(STDOUT_FILENO);

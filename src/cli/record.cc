@@ -117,7 +117,7 @@ bool IsFinished(const fs::path& recording) {
 }  // namespace
 
 void Record(const Arguments& arguments) {
-  const std::string& target = arguments.trace;
+  const std::string& target = arguments.traces.front();
   std::error_code error;
   if (target == "-" || (fs::exists(target, error) && !fs::is_regular_file(target, error)))
     throw Error(fmt::format("a recording needs a regular file, which {} is not", target));

@@ -4,7 +4,7 @@
 
 namespace assay::cli {
 
-// Runs the command under `perf record`, and leaves the recording at `arguments.trace`.
+// Runs the command under `perf record`, and leaves the recording at `arguments.traces[0]`.
 // Throws Error, saying what to install or set, if there is no recording.
 void Record(const Arguments& arguments);
 

@@ -134,7 +134,7 @@ void RunShell(Session& session, const Arguments& arguments) {
   std::setlocale(LC_CTYPE, "C.UTF-8");  // NOLINT(concurrency-mt-unsafe): the workers are idle.
   PrintCaveats(session.Query("").caveats);
   fmt::print("{} is loaded. Try .tables, .help, or: select name, dur from slice limit 5;\n",
-             Printable(arguments.trace));
+             arguments.traces.size() > 1 ? "The merged trace" : Printable(arguments.traces.front()));
 
   interruptible_session = &session;
   struct sigaction action {};

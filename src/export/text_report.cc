@@ -28,15 +28,21 @@ void WriteOverview(std::span<const Line> lines, const Palette& palette, Buffered
 void WriteSuggestions(std::span<const Suggestion> suggestions, const TextOptions& options, BufferedSink& out) {
   const Palette palette(options.colour);
   // A path that would need escapes to be shown could not be pasted, and neither can a pipe be read again.
-  const std::string& path = options.trace_path;
-  const bool is_usable =
-      !path.empty() && !path.starts_with('-') && !path.starts_with("/dev/") && Printable(path) == path;
+  std::string trace;
+  for (const std::string& word : options.trace_words) trace += " " + ShellWord(word);
+  const auto is_usable = [](const std::string& word) {
+    return (!word.starts_with('-') || word.starts_with("--offset=")) && !word.starts_with("/dev/") &&
+           Printable(word) == word;
+  };
+  constexpr size_t kMostWords = 4;
+  if (trace.empty() || options.trace_words.size() > kMostWords || !std::ranges::all_of(options.trace_words, is_usable))
+    trace = " TRACE";
   std::vector<std::string> commands;
   size_t width = 0;
   size_t purpose_width = 0;
   for (const Suggestion& each : suggestions) {
-    commands.push_back(fmt::format("assay {} {}{}{}", each.command, is_usable ? ShellWord(path) : "TRACE",
-                                   each.options.empty() ? "" : " ", each.options));
+    commands.push_back(
+        fmt::format("assay {}{}{}{}", each.command, trace, each.options.empty() ? "" : " ", each.options));
     width = std::max(width, DisplayWidth(commands.back()));
     purpose_width = std::max(purpose_width, each.purpose.size());
   }

@@ -42,6 +42,8 @@ constexpr std::array kFormats = {
   std::string message = fmt::format("{} is not in a known trace format: ", input.name());
   if (head.starts_with("\xff\xfe") || head.starts_with("\xfe\xff")) {
     message += "it is UTF-16 text, which 'iconv -f utf-16 -t utf-8' converts";
+  } else if (head.starts_with("PAR1")) {
+    message += "it is Parquet; a stored trace is opened by its folder, and not within an archive";
   } else {
     message += "it starts with " + Excerpt(head.substr(0, 24));
   }
@@ -78,7 +80,7 @@ Trace Import(const ImportJob& job) {
   const std::string head(job.input.Head(kHeadBytes));
   Trace trace;
   if (head.empty()) {
-    trace.source.format = "empty";
+    trace.source.format = kEmptyFormat;
     trace.has_details = job.options.details;
   } else {
     const auto* format =

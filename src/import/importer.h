@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "assay/error.h"
@@ -38,6 +39,18 @@ class UnknownFormat : public Error {
  public:
   using Error::Error;
 };
+
+// The input is read along with another file, and cannot be read alone.
+class PartOfAnother : public Error {
+ public:
+  PartOfAnother(const std::string& message, const std::string& whole) : Error(message), whole_(whole) {}
+  const char* whole() const { return whole_.what(); }
+
+ private:
+  Error whole_;  // As a string that can be copied without throwing.
+};
+
+inline constexpr std::string_view kEmptyFormat = "empty";
 
 // Throws UnknownFormat, with the list of formats, if the input is in none of them.
 Trace Import(const ImportJob& job);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -18,6 +19,9 @@
 namespace assay {
 
 enum class ArgType : uint8_t { kNull, kBool, kSigned, kUnsigned, kReal, kText };
+
+inline constexpr auto kArgTypeNames =
+    std::to_array<std::string_view>({"null", "bool", "int", "uint", "real", "string"});
 
 inline ArgType TypeOf(Number number) {
   using enum Number::Kind;

@@ -106,7 +106,12 @@ const CodeInfo& Describe(Code code) { return kCodes.at(static_cast<size_t>(code)
 
 std::string_view SeverityName(Severity severity) { return severity == kError ? "error" : "warning"; }
 
-std::string Finding::Message() const { return std::string(Describe(code).meaning) + ": " + first.front().detail; }
+std::optional<Code> FindCode(std::string_view name) {
+  const auto found = std::ranges::find(AllCodes(), name, &CodeInfo::name);
+  return found != AllCodes().end() ? std::optional(found->code) : std::nullopt;
+}
+
+std::string Finding::Message() const { return std::string(Describe(code).meaning) + ": " + first.front().Text(); }
 
 uint64_t Findings::Count(Code code) const {
   for (const Finding& finding : findings_) {

@@ -102,6 +102,7 @@ struct CodeInfo {
 
 std::span<const CodeInfo> AllCodes();
 const CodeInfo& Describe(Code code);
+std::optional<Code> FindCode(std::string_view name);
 std::string_view SeverityName(Severity severity);
 // Its losses are records that the producer dropped.
 inline bool IsProducerLoss(Code code) { return code == Code::kProducerLoss || code == Code::kEventsDropped; }
@@ -117,6 +118,9 @@ struct Place {
 struct Occurrence {
   Place place;
   std::string detail;
+  std::string input;  // In a merged trace, the label of the one that the place is in.
+
+  std::string Text() const { return input.empty() ? detail : input + ": " + detail; }
 };
 
 // All the occurrences of one code: their number, and the first few in the input.

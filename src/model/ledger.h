@@ -26,6 +26,11 @@ struct Loss {
   Code code = Code::kProducerLoss;  // The finding that it comes under.
 };
 
+// Whether it may lie between these times, of which the second is not included.
+inline bool Overlaps(const Loss& loss, int64_t from, int64_t until) {
+  return loss.from.value_or(from) < until && loss.until.value_or(until) > from;
+}
+
 // The account of where the input went. Each figure is counted by the code that does the work, and never derived from
 // the others, so that the sums can be checked.
 struct Ledger {

@@ -1,5 +1,6 @@
 #include "model/schema.h"
 
+#include <algorithm>
 #include <bit>
 
 #include "model/schema_fields.h"
@@ -99,7 +100,11 @@ ModelTable FlowRows(TableId id, std::string_view name) {
       id, name, kNone,
       {R::template Field<&Flow::from>("slice_out", kRequired), R::template Field<&Flow::to>("slice_in", kRequired),
        Time(R::template Field<&Flow::from_ts>("ts_out")), Time(R::template Field<&Flow::to_ts>("ts_in")),
-       R::template Field<&Flow::label>("label_id"), R::template Field<&Flow::arguments>("arg_set_id")});
+       R::template Field<&Flow::label>("label_id"), R::template Field<&Flow::arguments>("arg_set_id")},
+      [](Trace& trace, size_t rows) {
+        R::Allocate(trace, rows);
+        std::ranges::fill(R::Of(trace), Flow{});  // Without details, nothing else sets the arguments.
+      });
 }
 
 // Readers that know nothing of Assay get a double. An integer's own bits follow it.
@@ -115,7 +120,7 @@ ModelTable CounterRows() {
         return FromCell(value, (kValue(trace, row) = {Number::Kind::kReal}).bits);
       }};
   const ModelField integer = {
-      "int_value", Meaning::kNumber,
+      "int_bits", Meaning::kNumber,
       [](const Trace& trace, size_t row) {
         const Number number = kValue(trace, row);
         return number.kind == Number::Kind::kReal ? std::nullopt : Cell(number.bits);

@@ -137,7 +137,6 @@ std::string FlatKey(std::string_view key) {
 }
 
 TableSchema ArgsTable(const Trace& trace, const Workers& workers) {
-  static constexpr std::array<std::string_view, 6> kTypes = {"null", "bool", "int", "uint", "real", "string"};
   struct Prepared {
     std::once_flag once;
     const DecodedArguments* arguments = nullptr;
@@ -162,18 +161,19 @@ TableSchema ArgsTable(const Trace& trace, const Workers& workers) {
     return arg(row).type == ArgType::kReal ? std::optional(std::bit_cast<double>(arg(row).bits)) : std::nullopt;
   };
   constexpr size_t kTypicalArgsPerSlice = 4;
-  return {"args",
-          kTypicalArgsPerSlice * trace.slices.size(),
-          {RowNumber("id"), MakeColumn("arg_set_id", [arg](size_t row) { return arg(row).set; }),
-           MakeTextColumn("flat_key",
-                          [arg, prepared](size_t row) { return Text(prepared->flat_keys[arg(row).key.index]); }),
-           MakeTextColumn("key", [arg, prepared](size_t row) { return prepared->arguments->keys[arg(row).key]; }),
-           MakeColumn<Int128>("int_value", integer),
-           MakeTextColumn("string_value", [arg](size_t row) { return arg(row).text(); }),
-           MakeColumn<double>("real_value", real),
-           MakeTextColumn("value_type", [arg](size_t row) { return kTypes.at(static_cast<size_t>(arg(row).type)); }),
-           MakeTextColumn("display_value", [arg](size_t row) { return DisplayValue(arg(row)); })},
-          prepare};
+  return {
+      "args",
+      kTypicalArgsPerSlice * trace.slices.size(),
+      {RowNumber("id"), MakeColumn("arg_set_id", [arg](size_t row) { return arg(row).set; }),
+       MakeTextColumn("flat_key",
+                      [arg, prepared](size_t row) { return Text(prepared->flat_keys[arg(row).key.index]); }),
+       MakeTextColumn("key", [arg, prepared](size_t row) { return prepared->arguments->keys[arg(row).key]; }),
+       MakeColumn<Int128>("int_value", integer),
+       MakeTextColumn("string_value", [arg](size_t row) { return arg(row).text(); }),
+       MakeColumn<double>("real_value", real),
+       MakeTextColumn("value_type", [arg](size_t row) { return kArgTypeNames.at(static_cast<size_t>(arg(row).type)); }),
+       MakeTextColumn("display_value", [arg](size_t row) { return DisplayValue(arg(row)); })},
+      prepare};
 }
 
 std::vector<TableSchema> LedgerTables(const Trace& trace) {

@@ -46,13 +46,16 @@ FrameId Trace::LeafOf(CallsiteId callsite, bool inlined) const {
   return {};
 }
 
+std::string Trace::LabelsOf(ProcessId process) const {
+  const std::string_view input = dictionary[processes[process.index].input];
+  const std::string_view own = dictionary[processes[process.index].labels];
+  return fmt::format("{}{}{}", input, input.empty() || own.empty() ? "" : ": ", own);
+}
+
 std::string Trace::Describe(ProcessId process) const {
   const Process& entry = processes[process.index];
-  std::string described = NameAndId(dictionary[entry.name], dictionary[entry.pid], "process");
-  for (const StringId label : {entry.labels, entry.input}) {
-    if (!dictionary[label].empty()) described = fmt::format("{}: {}", dictionary[label], described);
-  }
-  return described;
+  const std::string labels = LabelsOf(process);
+  return (labels.empty() ? "" : labels + ": ") + NameAndId(dictionary[entry.name], dictionary[entry.pid], "process");
 }
 
 std::string Trace::Describe(ThreadId thread) const {

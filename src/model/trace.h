@@ -251,6 +251,7 @@ struct MergedInput {
   std::string format;
   int64_t shift_ns = 0;    // Added to its times.
   std::string aligned_by;  // Empty if nothing relates its clock to the others.
+  int64_t cpu_shift = 0;   // Added to the numbers of its CPUs.
 };
 
 struct MetadataEntry {
@@ -267,6 +268,8 @@ struct Trace {
     std::string producer;       // Empty if unknown.
     bool has_gpu_work = false;  // Known whether or not `gpu` is filled.
     std::vector<MergedInput> inputs;
+    std::vector<std::string> cuts;  // Each filter that the rows have been through since the ledger was made.
+    std::string stored_from;        // The source of a stored trace, which the rest describes.
   };
 
   Source source;
@@ -327,6 +330,8 @@ struct Trace {
   // Empty for a sample with no stack. Without `inlined`, it is the function that inlined code became a part of.
   FrameId LeafOf(CallsiteId callsite, bool inlined) const;
 
+  // Its labels, after that of its input. Empty if it has neither.
+  std::string LabelsOf(ProcessId process) const;
   // For people: "Renderer [7431]", "CrRendererMain [259]".
   std::string Describe(ProcessId process) const;
   std::string Describe(ThreadId thread) const;

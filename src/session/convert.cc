@@ -3,13 +3,13 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <filesystem>
 #include <functional>
 #include <memory>
 #include <utility>
 
 #include "analysis/analyses.h"
 #include "analysis/caveats.h"
+#include "analysis/cut.h"
 #include "analysis/scope.h"
 #include "assay/error.h"
 #include "base/output_file.h"
@@ -18,6 +18,7 @@
 #include "export/convert/target.h"
 #include "export/convert/writers.h"
 #include "export/folded.h"
+#include "store/store.h"
 
 namespace assay {
 namespace {
@@ -75,7 +76,9 @@ Plan PlanProfile(const Trace& trace, TargetFormat format, const ConvertOptions& 
 
 Plan PlanFolded(const Trace& trace, const ConvertOptions& options) {
   const Filter choice = ChoiceOf(options.filter);
-  const auto folded = std::make_shared<FoldedStacks>(Fold(trace, {choice, options.weight}));
+  Filter focus = choice;
+  focus.names = options.filter.names;
+  const auto folded = std::make_shared<FoldedStacks>(Fold(trace, {focus, options.weight}));
   return {{.verdict = folded->report.verdict, .caveats = folded->report.caveats},
           [folded, profile = ProfileOf(Selection(trace, choice, options.weight), options.weight)](Job& job) {
             WriteFolded(folded->tree, job.sink);
@@ -84,6 +87,11 @@ Plan PlanFolded(const Trace& trace, const ConvertOptions& options) {
 }
 
 Plan MakePlan(const Trace& trace, const Target& target, const ConvertOptions& options) {
+  if (trace.empty() && !trace.source.cuts.empty()) {
+    Plan plan;
+    MarkUnmeasurable("nothing matches the filters", plan.report);
+    return plan;
+  }
   switch (target.format) {
     case TargetFormat::kPerfetto: return PlanTimelines(trace, convert::FitsPerfetto(trace), convert::WritePerfetto);
     case TargetFormat::kPprof:
@@ -91,18 +99,8 @@ Plan MakePlan(const Trace& trace, const Target& target, const ConvertOptions& op
     case TargetFormat::kFolded: return PlanFolded(trace, options);
     case TargetFormat::kChromeJson:
       return PlanTimelines(trace, convert::FitsChromeJson(trace), convert::WriteChromeJson);
-    default: throw Error(fmt::format("this build cannot write the format {}", target.name()));
+    default: return PlanTimelines(trace, true, nullptr);
   }
-}
-
-void RefuseToReplaceInput(const Trace& trace, const std::string& path) {
-  const auto check = [&](const std::string& input) {
-    std::error_code ignored;
-    if (path != "-" && std::filesystem::equivalent(input, path, ignored))
-      throw Error(fmt::format("the output would replace the input, {}", path));
-  };
-  check(trace.source.name);
-  for (const MergedInput& input : trace.source.inputs) check(input.name);
 }
 
 // Returns the size of the output.
@@ -142,15 +140,12 @@ void NoteWhatStaysBehind(const Trace& trace, const Target& target, const convert
   }
 }
 
-}  // namespace
-
-Report ConvertTrace(const Trace& trace, const Workers& workers, const std::string& path,
-                    const ConvertOptions& options) {
-  const Target target = convert::ResolveTarget(path, options.to);
-  RefuseToReplaceInput(trace, path);
+Report Write(const Trace& trace, const Workers& workers, const std::string& path, const Target& target,
+             const ConvertOptions& options) {
   Plan plan = MakePlan(trace, target, options);
   Report& report = plan.report;
   const bool writes = report.verdict != Verdict::kUnmeasurable;
+  const bool is_stored = target.format == TargetFormat::kStored;
 
   convert::Tally tally;
   const auto write = [&](const Sink& sink) {
@@ -158,7 +153,8 @@ Report ConvertTrace(const Trace& trace, const Workers& workers, const std::strin
     plan.write(job);
     tally = job.tally;
   };
-  const uint64_t size = writes ? Deliver(path, target, write) : 0;
+  if (writes && is_stored) tally.WroteAll(trace);
+  const uint64_t size = !writes ? 0 : is_stored ? store::Write(trace, path, workers) : Deliver(path, target, write);
 
   report.facts.AddCell("output", writes ? Value(path) : Value());
   report.facts.AddCell("format", target.name());
@@ -169,9 +165,21 @@ Report ConvertTrace(const Trace& trace, const Workers& workers, const std::strin
   if (writes) {
     report.overview.push_back(
         {"Wrote", path, fmt::format("{}{}, {}", target.name(), target.is_gzipped ? ", gzip" : "", FormatBytes(size))});
-    NoteWhatStaysBehind(trace, target, tally, report);
+    if (!is_stored) NoteWhatStaysBehind(trace, target, tally, report);
   }
-  return std::move(report);
+  return WithSource(trace, std::move(report));
+}
+
+}  // namespace
+
+Report ConvertTrace(const Trace& trace, const Workers& workers, const std::string& path,
+                    const ConvertOptions& options) {
+  const Target target = convert::ResolveTarget(path, options.to);
+  // A profile makes its own choice of tracks and samples.
+  Filter filter = options.filter;
+  if (target.is_profile()) filter = {filter.from, filter.until, filter.processes, filter.threads, filter.names};
+  if (!Cuts(filter)) return Write(trace, workers, path, target, options);
+  return Write(Cut(trace, filter, workers), workers, path, target, options);
 }
 
 }  // namespace assay

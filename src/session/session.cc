@@ -8,10 +8,11 @@
 
 #include "analysis/analyses.h"
 #include "analysis/caveats.h"
+#include "base/output_file.h"
 #include "export/flame_svg.h"
 #include "export/folded.h"
-#include "import/importer.h"
 #include "session/convert.h"
+#include "session/sources.h"
 #include "sql/database.h"
 
 namespace assay {
@@ -64,17 +65,11 @@ struct Session::State {
     return trace;
   }
 
-  // Says what the report's times are.
-  Report Timed(Report report) const {
-    report.timebase = {trace.bounds.empty() ? 0 : trace.bounds.start, trace.is_in_ticks};
-    if (trace.is_in_ticks) {
-      report.caveats.push_back(
-          {Caveat::Kind::kScope, "times are in ticks, not nanoseconds: the trace has no frequency (see --frequency)"});
-    }
-    return report;
-  }
+  // Adds what holds for every result.
+  Report Timed(Report report) const { return WithSource(trace, std::move(report)); }
 
   Workers workers;
+  std::vector<std::string> paths;
   Trace trace;
   Purpose purpose = Purpose::kAny;
   std::unique_ptr<Database> database;  // Opened by the first query.
@@ -86,7 +81,9 @@ Session::Session(Session&&) noexcept = default;
 Session& Session::operator=(Session&&) noexcept = default;
 Session::~Session() = default;
 
-Session Session::Open(const std::string& path, const LoadOptions& options) {
+Session Session::Open(const std::string& path, const LoadOptions& options) { return Merge({path}, options); }
+
+Session Session::Merge(const std::vector<std::string>& paths, const LoadOptions& options) {
   if (options.threads > kMostThreads) throw Error(fmt::format("the limit is {} threads", kMostThreads));
   if (options.chunk_bytes == 0 || options.chunk_bytes > kLargestChunk) {
     throw Error(fmt::format("a chunk must have from 1 to {} bytes", kLargestChunk));
@@ -95,11 +92,8 @@ Session Session::Open(const std::string& path, const LoadOptions& options) {
     throw Error("the frequency must be from 1 Hz to 1000 GHz");
   auto state = std::make_unique<State>(options.threads);
   state->purpose = options.purpose;
-  // perf record --threads and --kcore write a folder, whose file "data" leads to the rest.
-  std::error_code ignored;
-  const std::filesystem::path header = std::filesystem::path(path) / "data";
-  Input input(std::filesystem::is_regular_file(header, ignored) ? header.string() : path);
-  state->trace = Import({input, state->workers, options});
+  state->paths = paths;
+  state->trace = LoadSources(paths, options, state->workers);
   return Session(std::move(state));
 }
 
@@ -147,10 +141,8 @@ Flame Session::Fold(const FlameOptions& options) const {
 Report Session::Convert(const std::string& path, const ConvertOptions& options) const {
   const Trace& trace = state_->For(Purpose::kAny);
   if (!trace.has_details) throw Error("converting needs a trace that was opened with LoadOptions::details");
-  const Filter& filter = options.filter;
-  if (filter.from || filter.until || !filter.processes.empty() || !filter.threads.empty() || !filter.names.empty())
-    throw Error("this build converts only whole traces");
-  return state_->Timed(ConvertTrace(trace, state_->workers, path, options));
+  for (const std::string& input : state_->paths) RefuseToReplace(input, path);
+  return ConvertTrace(trace, state_->workers, path, options);
 }
 
 Report Session::Query(std::string_view sql) {

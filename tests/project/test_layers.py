@@ -9,7 +9,8 @@ MAY_INCLUDE = {
     "base": set(),
     "model": {"base"},
     **{folder: {"base", "model"} for folder in MIDDLE},
-    "session": {"base", "model", *MIDDLE},
+    "store": {"base", "model", "sql"},
+    "session": {"base", "model", "store", *MIDDLE},
     "cli": {"base", "export"},
 }
 

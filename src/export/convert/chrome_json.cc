@@ -70,7 +70,8 @@ class ChromeJsonWriter {
       const Process& process = trace_.processes[row];
       const std::string_view place = layout_[ProcessId::At(row)];
       if (process.name) AddMetadata(piece, "process_name", place, "name", Quoted{dictionary[process.name]});
-      if (process.labels) AddMetadata(piece, "process_labels", place, "labels", Quoted{dictionary[process.labels]});
+      if (process.labels || process.input)
+        AddMetadata(piece, "process_labels", place, "labels", Quoted{trace_.LabelsOf(ProcessId::At(row))});
       if (process.sort_index) AddMetadata(piece, "process_sort_index", place, "sort_index", *process.sort_index);
     }
     for (size_t row = 0; row < trace_.threads.size(); ++row) {

@@ -27,7 +27,7 @@ class PerfettoLayout::Descriptors {
       Message descriptor(track, perfetto::track_descriptor::kProcess);
       descriptor.add_int32(kPid, layout_.Pid(id));
       AddName(descriptor, kProcessName, NameOrLostId(trace_, process.name, process.pid, is_renumbered));
-      AddName(descriptor, kProcessLabels, trace_.dictionary[process.labels]);
+      AddName(descriptor, kProcessLabels, trace_.LabelsOf(id));
       AddSortIndex(descriptor, kLegacySortIndex, process.sort_index);
       if (process.start > layout_.earliest())
         descriptor.add_uint64(kStartTimestampNs, packets_.Shifted(*process.start));

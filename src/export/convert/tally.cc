@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -73,6 +74,8 @@ constexpr auto kChangeInfo = std::to_array<ChangeInfo>({
 static_assert(kChangeInfo.size() == Tally::kChanges);
 
 }  // namespace
+
+void Tally::WroteAll(const Trace& trace) { std::ranges::transform(TakeStock(trace), written_.begin(), &Stock::count); }
 
 void Tally::Take(Tally& other) {
   for (size_t item = 0; item < kItems; ++item) written_[item] += other.written_[item];

@@ -63,6 +63,7 @@ class Tally {
 
   void Wrote(Item item, uint64_t count = 1) { written_[static_cast<size_t>(item)] += count; }
   void Note(Change change, uint64_t count = 1) { changed_[static_cast<size_t>(change)] += count; }
+  void WroteAll(const Trace& trace);
   // Adds `other` to this and empties it.
   void Take(Tally& other);
 

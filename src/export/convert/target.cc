@@ -52,6 +52,8 @@ std::string_view Target::name() const { return std::ranges::find(kWords, format,
 
 bool Target::is_binary() const { return is_gzipped || format == kPerfetto || format == kStored; }
 
+bool Target::is_profile() const { return format == kPprof || format == kSpeedscope || format == kFolded; }
+
 TargetFormat ParseTargetFormat(std::string_view word) {
   const auto* const found = std::ranges::find(kWords, Lowered(word), &Spelling::text);
   if (found == kWords.end()) throw Error(fmt::format("--to takes {}; not {}", kChoices, Excerpt(word)));
@@ -59,7 +61,7 @@ TargetFormat ParseTargetFormat(std::string_view word) {
 }
 
 Target ResolveTarget(std::string_view path, TargetFormat format) {
-  const std::string name = Lowered(path);
+  const std::string name = Lowered(path.substr(0, path.find_last_not_of('/') + 1));
   for (const Spelling& extension : kExtensions) {
     const bool fits = name.ends_with(extension.text) || name.ends_with(fmt::format("{}.gz", extension.text));
     if (fits && format == kAuto) format = extension.format;
@@ -69,6 +71,8 @@ Target ResolveTarget(std::string_view path, TargetFormat format) {
         path == "-" ? "give -o FILE or --to FORMAT" : fmt::format("the name {} tells no format", Printable(path));
     throw Error(fmt::format("{}; by --to or by extension, the formats are {}", problem, kChoices));
   }
+  if (format == kStored && (path == "-" || name.ends_with(".gz")))
+    throw Error("a stored trace is a folder, and is compressed already: give -o NAME.assay");
   return {format, format == kPprof || name.ends_with(".gz")};
 }
 

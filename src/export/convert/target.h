@@ -12,6 +12,7 @@ struct Target {
 
   std::string_view name() const;
   bool is_binary() const;
+  bool is_profile() const;
 };
 
 // Reads the word after --to, in any case. Throws Error, with the choices, if it is none of them.

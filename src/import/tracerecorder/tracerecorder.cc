@@ -104,7 +104,8 @@ class Importer {
   std::nullopt_t Refuse(bool is_text) const {
     const std::string& name = job_.input.name();
     if (const std::optional<std::string> other = is_text ? std::nullopt : FindPreambleFile(job_.input.path()))
-      throw Error(fmt::format("{} seems to hold one core's events; open {}, which reads it too", name, *other));
+      throw PartOfAnother(fmt::format("{} seems to hold one core's events; open {}, which reads it too", name, *other),
+                          *other);
     if (!is_text && search_.refusal().empty()) return std::nullopt;
     std::string message = fmt::format("{} holds no TraceRecorder data that can be read", name);
     if (!search_.refusal().empty()) message += ": " + search_.refusal();

@@ -84,7 +84,8 @@ void PlaceSamples(Trace& trace) {
   if (trace.samples.empty()) return;
   std::vector<SliceCursor> cursors(trace.threads.size(), SliceCursor(trace.slices, {}));
   for (const Timeline& timeline : trace.timelines) {
-    if (timeline.thread) cursors[timeline.thread.index] = SliceCursor(trace.slices, timeline.rows);
+    if (timeline.thread && timeline.kind == TimelineKind::kThread)
+      cursors[timeline.thread.index] = SliceCursor(trace.slices, timeline.rows);
   }
   RunSort<Sample>(trace.samples, [](const Sample& a, const Sample& b) { return a.ts < b.ts; });
   if (trace.slices.size() == 0) return;

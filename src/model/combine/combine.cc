@@ -115,6 +115,28 @@ Arguments JoinArguments(std::vector<ArgumentPart> parts, size_t sets) {
           }};
 }
 
+// Losses are rows, and so are copied already.
+void AddAccounts(const Trace& from, Trace& into) {
+  Ledger counts = {from.ledger.bytes, from.ledger.records, from.ledger.skipped_by_kind};
+  into.ledger.Take(counts);
+  for (const Finding& finding : from.ledger.findings.all()) into.ledger.findings.Append(finding);
+  for (const Finding& finding : from.gpu.findings.all()) into.gpu.findings.Append(finding);
+  if (const std::optional<SequenceCheck>& check = from.causality.check) {
+    const SequenceCheck sum = into.causality.check.value_or(SequenceCheck{});
+    into.causality.check = {sum.events + check->events, std::max(sum.max_seq, check->max_seq),
+                            sum.unclosed_spans + check->unclosed_spans};
+  }
+}
+
+// How much of a slice's thread time lay within the window is not known.
+void ForgetClippedThreadClocks(const TracePart& part, std::span<const uint32_t> numbers, Trace& into) {
+  for (size_t row = 0; into.has_details && row < numbers.size(); ++row) {
+    const std::pair whole = {part.trace->slices.ts[row], part.trace->slices.dur[row]};
+    if (numbers[row] == RowNumbers::kLeftOut || Clip(whole.first, whole.second, part) == whole) continue;
+    into.slice_details.thread_ts[numbers[row]] = into.slice_details.thread_dur[numbers[row]] = kUnknownTime;
+  }
+}
+
 void CopySettings(const TracePart& part, Trace& into) {
   const Trace& from = *part.trace;
   const TimeBounds bounds = {std::max(from.bounds.start, part.from), std::min(from.bounds.end, part.until)};
@@ -151,7 +173,9 @@ Trace Combine(std::span<const TracePart> parts, const Workers& workers) {
     sets += part.arguments->size();
     PartCopier copier(part, index, numbers, arguments.back(), into);
     for (const schema::ModelTable& table : schema::Tables()) copier.Copy(table);
+    ForgetClippedThreadClocks(part, numbers.Of(index, schema::TableId::kSlice), into);
     CopySettings(part, into);
+    AddAccounts(*part.trace, into);
   }
   into.arguments = JoinArguments(std::move(arguments), sets);
   for (size_t index = 0; index < into.timelines.size(); ++index)

@@ -33,8 +33,7 @@ struct TracePart {
   std::vector<std::optional<Row>> same_threads;
 };
 
-// A trace with the rows of the parts, and their bounds. Of the rest, such as its source and ledger, it has only what
-// the rows need to be understood.
+// A trace with the rows of the parts, their bounds and the sum of their ledgers. It has no source and no clocks.
 Trace Combine(std::span<const TracePart> parts, const Workers& workers);
 
 }  // namespace assay
