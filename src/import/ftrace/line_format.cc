@@ -41,6 +41,12 @@ bool ParseTask(std::string_view text, EventLine& line) {
 bool ParseTimeAndName(std::string_view text, EventLine& line) {
   std::string_view word = TakeWord(text);
   line.flags = word.ends_with(':') ? "" : std::exchange(word, TakeWord(text));
+  // Some kernels leave no space after the four flags.
+  constexpr size_t kFlags = 4;
+  if (line.flags.empty() && word.size() > kFlags && !IsDigit(word.front())) {
+    line.flags = word.substr(0, kFlags);
+    word.remove_prefix(kFlags);
+  }
   if (!word.ends_with(':') || !IsDigit(word.front())) return false;
   word.remove_suffix(1);
   line.is_in_ticks = word.find('.') == kNone;
@@ -60,6 +66,21 @@ bool ParseTimeAndName(std::string_view text, EventLine& line) {
   return ts.ok() && ts.value != kEndOfTime && !line.name.empty();
 }
 
+// "sh-1642    2d..2.  76.211696: ...", from 'trace-cmd report -l'. Each word is tried as the CPU with its flags.
+bool ParseLatencyForm(std::string_view text, EventLine& line) {
+  const std::string_view prefix = text.substr(0, kLongestPrefix);
+  for (size_t space = prefix.find(' '); space != kNone; space = prefix.find(' ', space + 1)) {
+    const size_t flags = prefix.find_first_not_of("0123456789", space + 1);
+    if (flags == kNone) break;
+    const int32_t cpu = ParseInt32(prefix.substr(space + 1, flags - space - 1));
+    line.cpu = cpu;
+    if (cpu >= 0 && prefix[flags] != ' ' && ParseTask(text.substr(0, space), line) &&
+        ParseTimeAndName(text.substr(flags), line) && line.flags.size() >= 4)
+      return true;
+  }
+  return false;
+}
+
 bool IsKeyLetter(char c) { return c == '_' || IsDigit(c) || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z'); }
 
 // The length of the "key" in a "key=" at the start, or 0.
@@ -77,6 +98,8 @@ int32_t ParseInt32(std::string_view text) {
 
 // A task's name may hold anything, so each bracket is tried as the CPU's.
 std::optional<EventLine> ParseEventLine(std::string_view text) {
+  if (text.starts_with('#')) return std::nullopt;  // A task's name is padded, so it starts further in.
+  text = Trim(text);
   const std::string_view prefix = text.substr(0, kLongestPrefix);
   EventLine line{};
   for (size_t open = prefix.find('['); open != kNone; open = prefix.find('[', open + 1)) {
@@ -87,7 +110,7 @@ std::optional<EventLine> ParseEventLine(std::string_view text) {
     if (cpu >= 0 && ParseTask(text.substr(0, open), line) && ParseTimeAndName(text.substr(close + 1), line))
       return line;
   }
-  return std::nullopt;
+  return ParseLatencyForm(text, line) ? std::optional(line) : std::nullopt;
 }
 
 bool TakeField(std::string_view& body, std::string_view& key, std::string_view& value) {

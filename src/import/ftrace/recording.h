@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string_view>
 
 #include "base/memory.h"
@@ -64,6 +65,9 @@ struct Recording {
   absl::flat_hash_map<int32_t, int32_t> tgids;  // By tid, from other parts of the trace.
   std::optional<bool> is_before_linux_4_14;     // Which gave the bits of a task's state other meanings.
 };
+
+// Gives each gap the time of its CPU's next event, or else of the last event of all. The events are as they were read.
+void DateGaps(std::span<Event> events);
 
 // Makes scheduling, slices, counters, messages, losses and `Trace::ftrace_events`. The records are counted already.
 void Replay(Recording recording, TraceBuilder& builder);

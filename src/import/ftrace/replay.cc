@@ -209,6 +209,24 @@ const Event::Texts* KeepTexts(std::string_view mark, std::string_view arguments,
   return &(arena.Allocate<Event::Texts>(1)[0] = {arena.Copy(mark), arena.Copy(arguments)});
 }
 
+void DateGaps(std::span<Event> events) {
+  TimeBounds all;
+  bool has_gaps = false;
+  for (const Event& event : events) {
+    has_gaps |= event.kind == Event::Kind::kGap;
+    if (event.kind != Event::Kind::kGap) all.Include({event.ts, event.ts});
+  }
+  if (!has_gaps) return;
+  // The earliest rather than the first, because a bundle lists its events by kind.
+  absl::flat_hash_map<CpuId, int64_t> earliest;
+  for (size_t index = events.size(); index-- > 0;) {
+    Event& event = events[index];
+    int64_t& next = earliest.try_emplace(event.cpu, all.empty() ? 0 : all.end).first->second;
+    if (event.kind == Event::Kind::kGap) event.ts = next;
+    next = std::min(next, event.ts);
+  }
+}
+
 void Replay(Recording recording, TraceBuilder& builder) {
   RunSort<Event>(recording.events, [](const Event& a, const Event& b) { return a.ts < b.ts; });
   Player(recording, builder).Play();

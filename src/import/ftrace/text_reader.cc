@@ -44,6 +44,17 @@ std::optional<int64_t> LeadingNumber(std::string_view text) {
   return ParseInteger(text.substr(0, text.find_first_not_of("0123456789")));
 }
 
+// "CPU:3 [LOST 12 EVENTS]" from the kernel, and "CPU:3 [12 EVENTS DROPPED]" from trace-cmd.
+std::optional<Event> ParseGap(std::string_view text) {
+  const std::optional<int64_t> cpu = text.starts_with("CPU:") ? LeadingNumber(text.substr(4)) : std::nullopt;
+  if (!cpu || *cpu >= INT32_MAX || text.find("EVENTS") == std::string_view::npos) return std::nullopt;
+  std::string_view count = After(text, "[");
+  if (count.starts_with("LOST ")) count.remove_prefix(5);
+  return Event{.value = std::min<int64_t>(LeadingNumber(count).value_or(0), INT32_MAX),
+               .cpu = CpuId::At(*cpu),
+               .kind = Event::Kind::kGap};
+}
+
 // What the tools print around the events.
 bool IsHeading(std::string_view text) {
   constexpr auto kStarts = std::to_array<std::string_view>({"#", "version = ", "cpus=", "TRACE:", "capturing trace"});
@@ -62,7 +73,7 @@ StringId TextReader::Intern(std::string_view text, const Place& place) {
 
 void TextReader::AddLine(const TextLine& line, Ledger& ledger) {
   const std::string_view text = Unindented(line.text);
-  const std::optional<EventLine> event = text.starts_with('#') ? std::nullopt : ParseEventLine(text);
+  const std::optional<EventLine> event = ParseEventLine(line.text);
   if (!event && ReadOtherLine({text, line.offset, line.number})) {
     ledger.bytes.decoded += line.text.size();
   } else if (!event && text.starts_with("=>")) {
@@ -92,15 +103,9 @@ void TextReader::AddEmbedded(std::string_view text, uint64_t origin) {
 
 bool TextReader::ReadOtherLine(const TextLine& line) {
   const std::string_view text = line.text;
-  // "CPU:3 [LOST 12 EVENTS]" from the kernel, and "CPU:3 [12 EVENTS DROPPED]" from trace-cmd.
-  const std::optional<int64_t> cpu = text.starts_with("CPU:") ? LeadingNumber(text.substr(4)) : std::nullopt;
-  if (cpu && *cpu < INT32_MAX && text.find("EVENTS") != std::string_view::npos) {
-    std::string_view count = After(text, "[");
-    if (count.starts_with("LOST ")) count.remove_prefix(5);
-    const CpuId id = CpuId::At(*cpu);
-    Event& gap =
-        gaps_.try_emplace(id, Event{.origin = line.offset, .cpu = id, .kind = Event::Kind::kGap}).first->second;
-    gap.value += std::min<int64_t>(LeadingNumber(count).value_or(0), INT32_MAX);
+  if (std::optional<Event> gap = ParseGap(text)) {
+    gap->origin = line.offset;
+    recording_.events.push_back(*gap);
     return true;
   }
   if (const std::string_view counts = After(text, "entries-in-buffer/entries-written:"); !counts.empty()) {
@@ -140,7 +145,6 @@ bool TextReader::ReadEvent(const EventLine& line, const Place& place) {
     event.kind == Event::Kind::kMark ? arguments_.AddText("buf", mark) : EncodeArguments(line.body);
   event.texts = KeepTexts(mark, arguments_.encoded(), texts_);
 
-  if (const auto gap = gaps_.extract(event.cpu)) recording_.events.emplace_back(gap.mapped()).ts = event.ts;
   recording_.events.push_back(event);
   trace_.is_in_ticks |= line.is_in_ticks;
   return true;
@@ -218,17 +222,12 @@ void TextReader::EncodeArguments(std::string_view body) {
 
 Recording TextReader::Finish(int64_t shift) {
   auto& events = recording_.events;
-  TimeBounds all;
+  DateGaps(events);
   absl::flat_hash_map<CpuId, int64_t> first_by_cpu;
   for (Event& event : events) {
     event.ts = SaturatedSum(event.ts, shift);
-    all.Include({event.ts, event.ts});
     first_by_cpu.try_emplace(event.cpu, event.ts);
   }
-  std::vector<Event> last_gaps;
-  for (const auto& [cpu, gap] : gaps_) last_gaps.emplace_back(gap).ts = all.empty() ? 0 : all.end;
-  std::ranges::sort(last_gaps, {}, &Event::origin);
-  events.insert(events.end(), last_gaps.begin(), last_gaps.end());
 
   if (overwritten_ > 0) {
     // Each CPU has a ring of its own, so the trace is whole only once the last of them has started.
@@ -248,8 +247,11 @@ bool LooksLikeFtraceText(std::string_view head) {
   for (const std::string& line : HeadLines(head)) {
     const std::string_view text = ftrace::Unindented(line);
     if (text.starts_with("# tracer:") && others == 0) return true;
-    if (ftrace::IsHeading(text) || text.starts_with("=>")) continue;
-    ++(ftrace::ParseEventLine(text) ? events : others);
+    if (ftrace::ParseEventLine(line)) {
+      ++events;
+    } else if (!ftrace::IsHeading(text) && !ftrace::ParseGap(text) && !text.starts_with("=>")) {
+      ++others;
+    }
   }
   return events > 0 && events >= others;
 }

@@ -47,7 +47,6 @@ class TextReader {
   Arena texts_;
   FlatArguments arguments_;
   absl::flat_hash_map<std::string_view, StringId> names_;
-  absl::flat_hash_map<CpuId, Event> gaps_;  // Each takes the time of its CPU's next event.
   std::optional<int64_t> monotonic_;
   uint64_t overwritten_ = 0;
   Place overwritten_place_;

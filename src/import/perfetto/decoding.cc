@@ -22,7 +22,9 @@ void UpdateState(Context& context) {
   }
   if (!std::exchange(sequence.is_started, true)) sequence.starts_late = !packet.Is(Packet::kIsFirst);
   if (packet.Is(Packet::kClearsState)) {
+    const Site thread = sequence.state.thread;  // A writer stays on its thread.
     sequence.state = {};
+    sequence.state.thread = thread;
     sequence.has_state = true;
     sequence.has_gap = false;
   }

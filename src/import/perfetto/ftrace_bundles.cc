@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 #include <vector>
 
 #include "import/perfetto/names.h"
@@ -44,18 +45,20 @@ bool IsInInterrupt(uint64_t common_flags) {
 class FtraceBundleReader {
  public:
   explicit FtraceBundleReader(Context& context)
-      : context_(context), yield_(context.sequence->yield), events_(yield_.ftrace_events), first_(events_.size()) {}
+      : context_(context), yield_(context.sequence->yield), events_(yield_.ftrace_events) {}
 
   Fate Read() {
     using namespace ftrace_event_bundle;
     const std::string_view bundle = context_.packet->payload();
-    std::array<proto::Field, kPreviousBundleEndTimestamp + 1> fields{};
+    std::array<proto::Field, kError + 1> fields{};
     ForEachField(bundle, [&](const proto::Field& field) {
       if (field.number < fields.size()) fields.at(field.number) = field;
     });
     cpu_ = {fields[kCpu].u32()};
     if (!cpu_) return context_.Reject(Code::kBadRecord, "an ftrace bundle has no valid CPU");
     SetClock(fields[kFtraceClock].value, fields[kFtraceTimestamp], fields[kBootTimestamp]);
+    if (fields[kLostEvents].value != 0)
+      events_.push_back({.origin = context_.origin(), .cpu = cpu_, .kind = Event::Kind::kGap});
 
     ForEachField(bundle, [&](const proto::Field& field) {
       const size_t before = events_.size();
@@ -68,17 +71,8 @@ class FtraceBundleReader {
                                              [] { return "ftrace events within a bundle"; });
       }
     });
-    const auto ours = std::span(events_).subspan(first_);
-    const int64_t previous_end =
-        std::max(fields[kPreviousBundleEndTimestamp].i64(), fields[kLastReadEventTimestamp].i64());
     if (fields[kError].number != 0)
       context_.AddLoss({.cpu = cpu_, .reason = "the recorder could not parse a page of the kernel's trace buffer"});
-    if (fields[kLostEvents].value != 0) {
-      // It goes ahead of the events at its time.
-      const int64_t ts = ours.empty() ? previous_end : std::ranges::min_element(ours, {}, &Event::ts)->ts;
-      events_.insert(events_.begin() + static_cast<ptrdiff_t>(first_),
-                     {.ts = ts, .origin = context_.origin(), .cpu = cpu_, .kind = Event::Kind::kGap});
-    }
     return Fate::kImported;
   }
 
@@ -87,7 +81,11 @@ class FtraceBundleReader {
     constexpr uint64_t kGlobal = 2;
     constexpr uint64_t kMonotonicRaw = 4;
     if (own_time.number != 0 && boot_time.number != 0) {
-      yield_.ftrace_offset = boot_time.value - own_time.value;
+      const uint64_t offset = boot_time.value - own_time.value;
+      // Only the bundles of CPU 0 have the readings, and others may come first.
+      if (!std::exchange(yield_.ftrace_offset, offset)) {
+        for (Event& event : events_) event.ts = SaturatedSum(event.ts, static_cast<int64_t>(offset));
+      }
     }
     if (yield_.ftrace_offset) {
       yield_.ftrace_clock = clock::kBoottime;
@@ -224,7 +222,6 @@ class FtraceBundleReader {
   Context& context_;
   Sequence::Yield& yield_;
   LargeVector<Event>& events_;
-  size_t first_;
   CpuId cpu_;
   const FtraceLayout* layout_ = nullptr;
   std::string_view mark_;

@@ -178,6 +178,7 @@ class TraceMaker {
     for (auto& [id, sequence] : recording_.sequences) {
       LargeVector<ftrace::Event> events = std::move(sequence.yield.ftrace_events);
       if (events.empty()) continue;
+      ftrace::DateGaps(events);
       const uint32_t clock = sequence.yield.ftrace_clock;
       const auto [first, last] = std::ranges::minmax(events, {}, &ftrace::Event::ts);
       sequence.first_time = {first.ts, clock};
