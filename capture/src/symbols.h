@@ -1,0 +1,70 @@
+#pragma once
+
+#include <link.h>
+
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace assay::capture {
+
+// The program or one of its libraries, as it is loaded.
+struct Module {
+  std::string path;
+  std::string build_id;
+  uintptr_t bias = 0;  // Its addresses in memory, less those in its file.
+  std::vector<ElfW(Phdr)> segments;
+  bool is_program = false;
+
+  bool operator==(const Module& other) const {
+    return bias == other.bias && path == other.path && build_id == other.build_id;
+  }
+};
+
+// The functions of one module, from its file's symbol table. There are none if the file has been replaced.
+class FunctionTable {
+ public:
+  explicit FunctionTable(const Module& module);
+
+  // Mangled, and empty if unknown.
+  std::string_view NameAt(uint64_t file_address) const;
+
+ private:
+  std::vector<ElfW(Sym)> functions_;  // By address.
+  std::vector<char> names_;
+};
+
+// Names code in this process, so that the trace can be read without its binaries.
+class Symbols {
+ public:
+  struct Place {
+    const Module* module = nullptr;  // Null if the address is in no module's code.
+    uint64_t file_address = 0;
+    std::string_view function;
+  };
+
+  // Held while the loader's list is locked, since a child forked just then could never load a library.
+  static std::mutex& loader_mutex();
+
+  // Notices libraries that have been loaded or unloaded.
+  void Refresh();
+  // Changes when an address may have come to mean something else.
+  uint64_t version() const { return version_; }
+  Place Find(uintptr_t address);
+
+ private:
+  struct Known {
+    Module module;
+    std::unique_ptr<FunctionTable> functions;
+    bool is_loaded = true;
+  };
+
+  std::deque<Known> known_;
+  uint64_t version_ = 0;
+};
+
+}  // namespace assay::capture
