@@ -3,7 +3,9 @@
 A message is a dict and a repeated field a list. A tuple is packed, and bytes are written as they are.
 """
 
+import io
 import struct
+from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
@@ -136,6 +138,23 @@ def encode(message: str, fields: Mapping[str, Any]) -> bytes:
     """A field that is None is left out."""
     known = ((FIELDS[message, name], value) for name, value in fields.items() if value is not None)
     return b"".join(field(number, value, kind) for (number, kind), value in known)
+
+
+def decode(message: bytes) -> dict[int, list[int | bytes]]:
+    """The values by field number, of any message that has only integers and bytes."""
+    stream = io.BytesIO(message)
+
+    def number() -> int:
+        groups = stream.read(1)
+        while groups[-1] > 127:
+            groups += stream.read(1)
+        return sum((group & 127) << 7 * index for index, group in enumerate(groups))
+
+    fields: dict[int, list[int | bytes]] = defaultdict(list)
+    while stream.tell() < len(message):
+        tag, value = number(), number()
+        fields[tag >> 3].append(stream.read(value) if tag & 7 == 2 else value)
+    return fields
 
 
 def packet(timestamp: int | None = None, sequence: int = 1, **fields: Any) -> bytes:

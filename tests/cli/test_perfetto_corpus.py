@@ -1,5 +1,9 @@
 """Real Perfetto and ftrace files, against figures counted without Assay. Skipped where the corpus is absent."""
 
+import json
+import re
+from pathlib import Path
+
 import pytest
 from queries import ask
 from test_corpus import CORPUS, cases
@@ -66,3 +70,11 @@ def test_ftrace_text(assay, path, entry):
         [(expected["events_by_name"].get("sched_switch", 0),)],
         *([(marks[letter],)] for letter in "BCS"),
     ]
+
+
+def test_every_public_file_is_a_case_of_some_test():
+    public = CORPUS / "public"
+    sources = "".join(path.read_text() for path in Path(__file__).parent.glob("test_*corpus.py"))
+    folders = tuple(re.findall(r'cases\("public", "([\w-]+/)"\)', sources))
+    tested = {name for name in json.loads((public / "expected.json").read_text()) if name.startswith(folders)}
+    assert {str(path.relative_to(public)) for path in public.glob("*/*") if path.parent.name != "licences"} == tested
