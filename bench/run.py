@@ -19,6 +19,7 @@ from typing import Any
 import causal_inputs
 import inputs
 import perf_inputs
+import perfetto_inputs
 import recorder_data
 import recorder_inputs
 
@@ -27,7 +28,7 @@ ASSAY = BUILD / "bin/assay"
 KATRA_PEER = BUILD / "interop/release/katra-peer"
 HTA = [BUILD / "hta/bin/python", Path(__file__).with_name("hta_peer.py")]
 KINETO = inputs.SHARED.parent / "corpus/public/chrome-json/kineto-diff-control.json.gz"
-PARTS = ["json", "perf", "rtos", "causes", "gpu"]
+PARTS = ["json", "perfetto", "perf", "rtos", "causes", "gpu"]
 
 Command = Sequence[str | Path]
 
@@ -116,6 +117,20 @@ class Bench:
     def small(self, trace: Path) -> Iterator[Row]:
         times = self.compare([ASSAY, trace], lambda: self.milliseconds(["cat", trace]) + 20)
         yield Row("Time on 1 MB / (`cat` + 20 ms)", trace, *times, "ms", 1)
+
+    @staticmethod
+    def slices_in(trace: Path) -> int:
+        return int(json_from([ASSAY, trace, "--format", "json"])["counts"]["slices"])
+
+    def protobuf(self, operators: Path) -> Iterator[Row]:
+        # Both have as many slices, so that the cost of starting weighs the same.
+        trace, slices = self.scratch / "calls.pftrace", self.slices_in(operators)
+        perfetto_inputs.generate(trace, slices)
+        check_agreement("slices", {"slices": self.slices_in(trace)}, {"slices": slices})
+        ours, theirs = self.compare([ASSAY, trace], partial(self.milliseconds, [ASSAY, operators]))
+        yield Row(f"Time a slice / on {operators.name}", trace, 1e6 * ours / slices, 1e6 * theirs / slices, "ns", 1)
+        ours, theirs = (1e6 * self.peak_megabytes(each) / slices for each in (trace, operators))
+        yield Row(f"Peak memory a slice / on {operators.name}", trace, ours, theirs, "B", 1)
 
     @staticmethod
     def check_same_samples(recording: Path, one_line_each: Command) -> None:
@@ -213,10 +228,13 @@ def measure(bench: Bench, options: argparse.Namespace) -> Iterator[Row]:
     use_shared = inputs.SHARED.is_dir() and not options.generated
     parts = ["json"] if options.traces else [options.only] if options.only else PARTS
 
-    def calls() -> Path:
+    def named(*stems: str) -> Path:
         traces = inputs.prepare(options.cache, options.megabytes, use_shared)
-        return next(trace for trace in traces if trace.stem in ("calls", "functions"))
+        return next(trace for trace in traces if trace.stem in stems)
 
+    calls = partial(named, "calls", "functions")
+    if "perfetto" in parts:
+        yield from bench.protobuf(named("kineto", "operators"))
     if "perf" in parts:
         yield from bench.profiles(options.samples)
     if "rtos" in parts:

@@ -27,7 +27,7 @@ def test_it_measures_generated_traces_that_are_whole(tmp_path):
     measured = Counter(line.split(" | ")[1] for line in table.splitlines()[2:])
     assert measured["functions.json"] == measured["operators.json"] == measured["tasks.json"] == 6
     assert (measured["spe.data"], measured["stream.psf"], measured["ram.bin"]) == (2, 2, 1)
-    assert (measured["graph.katra"], measured["flows.json"]) == (2, 1)
+    assert (measured["graph.katra"], measured["flows.json"], measured["calls.pftrace"]) == (2, 1, 2)
     for trace in tmp_path.glob("*-10/*.json"):
         report = subprocess.run([ROOT / "build/bin/assay", "verify", trace], capture_output=True, text=True).stdout
         assert " 0 damaged" in report
