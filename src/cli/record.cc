@@ -83,11 +83,16 @@ void LeaveSignalsToPerf() {
   });
 }
 
-int RunPerf(std::vector<std::string> words, bool keeps_standard_output) {
-  std::vector<char*> argv;
-  argv.reserve(words.size() + 1);
-  for (std::string& word : words) argv.push_back(word.data());
-  argv.push_back(nullptr);
+std::vector<char*> PointersTo(std::vector<std::string>& words) {
+  std::vector<char*> pointers;
+  pointers.reserve(words.size() + 1);
+  for (std::string& word : words) pointers.push_back(word.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+int RunPerf(std::vector<std::string> words, std::vector<std::string> environment, bool keeps_standard_output) {
+  const std::vector<char*> argv = PointersTo(words);
 
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
@@ -95,7 +100,7 @@ int RunPerf(std::vector<std::string> words, bool keeps_standard_output) {
   LeaveSignalsToPerf();
   pid_t child = 0;
   int status = 0;
-  const int error = posix_spawnp(&child, argv[0], &actions, nullptr, argv.data(), environ);
+  const int error = posix_spawnp(&child, argv[0], &actions, nullptr, argv.data(), PointersTo(environment).data());
   perf_process = child;
   if (error == 0) TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
   for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, SIG_DFL);
@@ -114,9 +119,68 @@ bool IsFinished(const fs::path& recording) {
   return size > 0;
 }
 
+// Where the programs that have the capture library write, each to a file of its own.
+class CaptureFolder {
+ public:
+  // If it cannot be made, neither can the recording beside it, and perf says so.
+  explicit CaptureFolder(const std::string& path) : path_(fs::absolute(path)) {
+    std::error_code ignored;
+    fs::create_directory(path_, ignored);
+  }
+  ~CaptureFolder() {
+    std::error_code ignored;
+    fs::remove_all(path_, ignored);
+  }
+  CaptureFolder(const CaptureFolder&) = delete;
+  CaptureFolder& operator=(const CaptureFolder&) = delete;
+
+  // Ours, with the variable that switches the library on.
+  std::vector<std::string> Environment() const {
+    const std::string prefix = "ASSAY_CAPTURE=";
+    std::vector<std::string> variables = {prefix + path_.string()};
+    for (char** variable = environ; *variable != nullptr; ++variable) {
+      if (!std::string_view(*variable).starts_with(prefix)) variables.emplace_back(*variable);
+    }
+    return variables;
+  }
+
+  // The captures that `target` holds are of the recording that has been replaced. False if there are no new ones.
+  bool MoveTo(const fs::path& target) const {
+    std::error_code error;
+    for (const fs::path& old : CapturesIn(target)) fs::remove(old, error);
+    rmdir(target.c_str());
+    const std::vector<fs::path> captures = CapturesIn(path_);
+    for (const fs::path& capture : captures) {
+      fs::create_directory(target, error);
+      fs::rename(capture, target / capture.filename(), error);
+      if (error) throw Error(fmt::format("cannot put the captures in {}: {}", target.string(), error.message()));
+    }
+    return !captures.empty();
+  }
+
+ private:
+  static std::vector<fs::path> CapturesIn(const fs::path& folder) {
+    std::error_code ignored;
+    std::vector<fs::path> captures;
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
+      if (entry.path().extension() == ".pftrace") captures.push_back(entry.path());
+    }
+    return captures;
+  }
+
+  fs::path path_;
+};
+
+void ReportEnding(int status) {
+  if (status == 0) return;
+  const std::string ending = WIFEXITED(status) ? fmt::format("exited with status {}", WEXITSTATUS(status))
+                                               : fmt::format("was ended by signal {}", WTERMSIG(status));
+  PrintCaveats(std::vector<Caveat>{{Caveat::Kind::kScope, "the command " + ending}});
+}
+
 }  // namespace
 
-void Record(const Arguments& arguments) {
+std::vector<std::string> Record(const Arguments& arguments) {
   const std::string& target = arguments.traces.front();
   std::error_code error;
   if (target == "-" || (fs::exists(target, error) && !fs::is_regular_file(target, error)))
@@ -124,7 +188,9 @@ void Record(const Arguments& arguments) {
   CheckPermission();
 
   const std::string draft = fmt::format("{}.{}.part", target, getpid());
-  const int status = RunPerf(PerfCommand(arguments.record, draft), arguments.format == OutputFormat::kText);
+  const CaptureFolder captures(draft + ".captures");
+  const int status =
+      RunPerf(PerfCommand(arguments.record, draft), captures.Environment(), arguments.format == OutputFormat::kText);
   if (!IsFinished(draft)) {
     fs::remove(draft, error);
     throw Error(
@@ -133,10 +199,10 @@ void Record(const Arguments& arguments) {
                     ShellWord(arguments.record.command.front())));
   }
   fs::rename(draft, target);
-  if (status == 0) return;
-  const std::string ending = WIFEXITED(status) ? fmt::format("exited with status {}", WEXITSTATUS(status))
-                                               : fmt::format("was ended by signal {}", WTERMSIG(status));
-  PrintCaveats(std::vector<Caveat>{{Caveat::Kind::kScope, "the command " + ending}});
+  ReportEnding(status);
+  std::vector<std::string> traces = {target};
+  if (const std::string folder = target + ".captures"; captures.MoveTo(folder)) traces.push_back(folder);
+  return traces;
 }
 
 }  // namespace assay::cli
