@@ -32,7 +32,7 @@ struct Spark {
 using Sparks = std::vector<Spark>;
 
 Sparks MakeSparks() {
-  Sparks sparks(10'000);
+  Sparks sparks(30'000);
   for (size_t index = 0; index < sparks.size(); ++index) sparks[index].height = static_cast<float>(index % 100) / 10;
   return sparks;
 }

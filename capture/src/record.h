@@ -22,7 +22,7 @@ struct Record {
     kUnbindShader,             // stage, context
     kShaderSource,             // shader. The source waits in the ThreadLog.
     kThreadName,               // ; name
-    kSample,                   // addresses, from the innermost
+    kSample,                   // the instruction, the word on top of the stack, and callers from the innermost
   };
 
   static constexpr size_t kLongestText = 4096;

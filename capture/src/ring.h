@@ -12,6 +12,7 @@ namespace assay::capture {
 // Carries records from one thread to the writer, and counts those that did not fit. Neither side ever waits.
 //
 // Positions only grow. A record that would wrap runs on into spare memory after the end, so each is in one piece.
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): each side writes to a cache line of its own.
 class Ring {
  public:
   struct Drops {

@@ -36,12 +36,20 @@ void SampleEncoder::Add(const Record& record, uint64_t ns) {
 }
 
 uint64_t SampleEncoder::InternStack(const Record& record, Message& interned) {
-  std::vector<uint64_t> frames;
-  for (size_t depth = 0; depth < record.number_count; ++depth) {
-    const Frame frame = InternFrame(record.numbers()[depth], interned);
+  const uint64_t instruction = record.numbers()[0];
+  const uint64_t top_of_stack = record.numbers()[1];
+  std::vector<uint64_t> return_addresses(record.numbers() + 2, record.numbers() + record.number_count);
+  // GCC gives a function that needs no stack no frame either, so the walk misses its caller.
+  const bool is_walked = !return_addresses.empty() && return_addresses.front() == top_of_stack;
+  if (!is_walked && symbols_.IsReturnFrom(top_of_stack, instruction))
+    return_addresses.insert(return_addresses.begin(), top_of_stack);
+
+  std::vector<uint64_t> frames = {InternFrame(instruction, interned).iid};
+  for (const uint64_t address : return_addresses) {
+    const Frame caller = InternFrame(address - 1, interned);  // Within the call, which may end its function.
     // The walk has gone astray, in a function that keeps no frame pointer.
-    if (depth > 0 && !frame.is_code) break;
-    frames.push_back(frame.iid);
+    if (!caller.is_code) break;
+    frames.push_back(caller.iid);
   }
   std::ranges::reverse(frames);
   const auto [stack, is_new] = stacks_.try_emplace(std::move(frames));
@@ -58,7 +66,7 @@ SampleEncoder::Frame SampleEncoder::InternFrame(uint64_t address, Message& inter
   // All that is not code shares one frame.
   if (place.module == nullptr && address != 0) return InternFrame(0, interned);
   const uint64_t module = InternModule(place.module, interned);
-  const uint64_t function = place.function.empty() ? 0 : InternFunction(place.function, interned);
+  const uint64_t function = place.function.name.empty() ? 0 : InternFunction(place.function.name, interned);
   Message entry(interned, field::interned::kFrames);
   entry.add_uint64(field::entry::kIid, ++last_iid_);
   if (function != 0) entry.add_uint64(field::frame::kFunctionNameId, function);

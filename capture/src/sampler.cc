@@ -10,7 +10,7 @@
 namespace assay::capture {
 namespace {
 
-constexpr size_t kDeepestStack = 128;
+constexpr size_t kMostCallers = 127;
 constexpr size_t kSampleRingBytes = size_t{256} << 10;
 
 constinit thread_local std::atomic<Sampler*> this_threads_sampler = nullptr;
@@ -33,21 +33,20 @@ Registers RegistersOf([[maybe_unused]] const mcontext_t& context) {
 #endif
 }
 
+// A sanitizer would object to much of what is on a stack.
+__attribute__((no_sanitize("address", "thread"))) uintptr_t WordAt(uintptr_t address) {
+  return *reinterpret_cast<const uintptr_t*>(address);  // NOLINT(performance-no-int-to-ptr)
+}
+
 // Follows frame pointers, which may be anything in code that keeps none. It cannot fault, as it reads only between the
 // stack pointer and the end of the thread's stack. An unwinder that reads tables could fault, or take a lock.
-__attribute__((no_sanitize("address", "thread"))) size_t WalkFrames(Registers at, uintptr_t stack_end,
-                                                                    uint64_t* addresses, size_t room) {
-  struct Frame {
-    uintptr_t caller;
-    uintptr_t return_address;
-  };
+size_t FindCallers(Registers at, uintptr_t stack_end, uint64_t* return_addresses) {
+  constexpr size_t kWord = sizeof(uintptr_t);  // A frame is two: the caller's frame, and the return address.
   size_t count = 0;
-  while (count < room && at.frame >= at.stack && at.frame <= stack_end - sizeof(Frame) &&
-         at.frame % alignof(Frame) == 0) {
-    const auto* const frame = reinterpret_cast<const Frame*>(at.frame);  // NOLINT(performance-no-int-to-ptr)
-    addresses[count++] = frame->return_address - 1;                      // Within the call.
-    at.stack = at.frame + sizeof(Frame);
-    at.frame = frame->caller;
+  while (count < kMostCallers && at.frame >= at.stack && at.frame <= stack_end - 2 * kWord && at.frame % kWord == 0) {
+    return_addresses[count++] = WordAt(at.frame + kWord);
+    at.stack = at.frame + 2 * kWord;
+    at.frame = WordAt(at.frame);
   }
   return count;
 }
@@ -116,15 +115,15 @@ void Sampler::OnSignal(int /*signal*/, siginfo_t* info, void* context) {
 
 void Sampler::AddSample(const ucontext_t& context) {
   const uint64_t ticks = clock_.Read();
-  if (!samples_.HasRoom(Record::SizeFor(kDeepestStack, 0))) return samples_.CountDrop(ticks);
-  Record& record = samples_.next();
+  if (!samples_.HasRoom(Record::SizeFor(2 + kMostCallers, 0))) return samples_.CountDrop(ticks);
   const Registers registers = RegistersOf(context.uc_mcontext);
-  record.numbers()[0] = registers.instruction;
-  size_t depth = 1;
   // A fiber has a stack of its own, whose bounds are unknown.
-  if (registers.stack >= stack_start_ && registers.stack < stack_end_)
-    depth += WalkFrames(registers, stack_end_, record.numbers() + 1, kDeepestStack - 1);
-  record = {ticks, 0, static_cast<uint16_t>(depth), Record::Kind::kSample};
+  const bool is_on_own_stack = registers.stack >= stack_start_ && registers.stack + sizeof(uintptr_t) <= stack_end_;
+  Record& record = samples_.next();
+  record.numbers()[0] = registers.instruction;
+  record.numbers()[1] = is_on_own_stack ? WordAt(registers.stack) : 0;
+  const size_t callers = is_on_own_stack ? FindCallers(registers, stack_end_, record.numbers() + 2) : 0;
+  record = {ticks, 0, static_cast<uint16_t>(2 + callers), Record::Kind::kSample};
   samples_.Publish(record.size());
 }
 

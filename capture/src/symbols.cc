@@ -16,7 +16,8 @@ constexpr const char* kProgramLink = "/proc/self/exe";
 
 class BinaryFile {
  public:
-  explicit BinaryFile(const char* path) : descriptor_(open(path, O_RDONLY | O_CLOEXEC)) {
+  explicit BinaryFile(const Module& module)
+      : descriptor_(open(module.is_program ? kProgramLink : module.path.c_str(), O_RDONLY | O_CLOEXEC)) {
     if (struct stat status = {}; fstat(descriptor_, &status) == 0) size_ = status.st_size;
   }
   ~BinaryFile() {
@@ -82,17 +83,32 @@ bool IsFileOf(const Module& module, const BinaryFile& file, const ElfW(Ehdr) & h
          });
 }
 
-bool HasCodeAt(const Module& module, uintptr_t address) {
-  return std::ranges::any_of(module.segments, [&](const ElfW(Phdr) & segment) {
+const ElfW(Phdr) * CodeSegmentAt(const Module& module, uint64_t file_address) {
+  const auto found = std::ranges::find_if(module.segments, [&](const ElfW(Phdr) & segment) {
     return segment.p_type == PT_LOAD && (segment.p_flags & PF_X) != 0 &&
-           address - module.bias - segment.p_vaddr < segment.p_memsz;
+           file_address - segment.p_vaddr < segment.p_memsz;
   });
+  return found != module.segments.end() ? &*found : nullptr;
+}
+
+// Where the x86 call that ends at this address leads, or 0. The code is read from the file, since the module may be
+// unloaded at any moment.
+uint64_t CalleeBefore(const Module& module, uint64_t file_address) {
+  constexpr uint8_t kCall = 0xE8;
+  int32_t distance = 0;
+  const uint64_t start = file_address - 1 - sizeof distance;
+  const ElfW(Phdr)* const segment = CodeSegmentAt(module, start);
+  if (segment == nullptr) return 0;
+  const auto code = BinaryFile(module).Read<uint8_t>(start - segment->p_vaddr + segment->p_offset, 1 + sizeof distance);
+  if (code.empty() || code[0] != kCall) return 0;
+  std::memcpy(&distance, &code[1], sizeof distance);
+  return file_address + distance;
 }
 
 }  // namespace
 
 FunctionTable::FunctionTable(const Module& module) {
-  const BinaryFile file(module.is_program ? kProgramLink : module.path.c_str());
+  const BinaryFile file(module);
   const auto header = file.Read<ElfW(Ehdr)>(0, 1);
   if (header.empty() || !IsFileOf(module, file, header[0])) return;
   const auto sections = file.Read<ElfW(Shdr)>(header[0].e_shoff, header[0].e_shnum);
@@ -109,10 +125,10 @@ FunctionTable::FunctionTable(const Module& module) {
   std::ranges::sort(functions_, {}, &ElfW(Sym)::st_value);
 }
 
-std::string_view FunctionTable::NameAt(uint64_t file_address) const {
+FunctionTable::Function FunctionTable::At(uint64_t file_address) const {
   const auto next = std::ranges::upper_bound(functions_, file_address, {}, &ElfW(Sym)::st_value);
   if (next == functions_.begin() || file_address - next[-1].st_value >= next[-1].st_size) return {};
-  return &names_[next[-1].st_name];
+  return {&names_[next[-1].st_name], next[-1].st_value};
 }
 
 std::mutex& Symbols::loader_mutex() {
@@ -139,18 +155,28 @@ void Symbols::Refresh() {
   }
   if (listing.version == version_) return;
   version_ = listing.version;
+  callees_.clear();
   for (Known& known : known_) known.is_loaded = std::erase(listing.modules, known.module) > 0;
   for (Module& module : listing.modules) known_.push_back({std::move(module)});
 }
 
 Symbols::Place Symbols::Find(uintptr_t address) {
   for (Known& known : known_) {
-    if (!known.is_loaded || !HasCodeAt(known.module, address)) continue;
-    if (!known.functions) known.functions = std::make_unique<FunctionTable>(known.module);
     const uint64_t file_address = address - known.module.bias;
-    return {&known.module, file_address, known.functions->NameAt(file_address)};
+    if (!known.is_loaded || CodeSegmentAt(known.module, file_address) == nullptr) continue;
+    if (!known.functions) known.functions = std::make_unique<FunctionTable>(known.module);
+    return {&known.module, file_address, known.functions->At(file_address)};
   }
   return {};
+}
+
+bool Symbols::IsReturnFrom(uintptr_t address, uintptr_t instruction) {
+  const Place caller = Find(address);
+  const Place callee = Find(instruction);
+  if (caller.module != callee.module || callee.function.name.empty()) return false;
+  const auto [known, is_new] = callees_.try_emplace(address);
+  if (is_new) known->second = CalleeBefore(*caller.module, caller.file_address);
+  return known->second == callee.function.start;
 }
 
 }  // namespace assay::capture

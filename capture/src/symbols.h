@@ -8,6 +8,7 @@
 #include <mutex>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 namespace assay::capture {
@@ -30,8 +31,12 @@ class FunctionTable {
  public:
   explicit FunctionTable(const Module& module);
 
-  // Mangled, and empty if unknown.
-  std::string_view NameAt(uint64_t file_address) const;
+  struct Function {
+    std::string_view name;  // Mangled, and empty if unknown.
+    uint64_t start = 0;
+  };
+
+  Function At(uint64_t file_address) const;
 
  private:
   std::vector<ElfW(Sym)> functions_;  // By address.
@@ -44,7 +49,7 @@ class Symbols {
   struct Place {
     const Module* module = nullptr;  // Null if the address is in no module's code.
     uint64_t file_address = 0;
-    std::string_view function;
+    FunctionTable::Function function;
   };
 
   // Held while the loader's list is locked, since a child forked just then could never load a library.
@@ -55,6 +60,8 @@ class Symbols {
   // Changes when an address may have come to mean something else.
   uint64_t version() const { return version_; }
   Place Find(uintptr_t address);
+  // Whether `address` follows a direct call of the function that `instruction` is in.
+  bool IsReturnFrom(uintptr_t address, uintptr_t instruction);
 
  private:
   struct Known {
@@ -64,6 +71,7 @@ class Symbols {
   };
 
   std::deque<Known> known_;
+  std::unordered_map<uintptr_t, uint64_t> callees_;  // By return address.
   uint64_t version_ = 0;
 };
 
