@@ -111,6 +111,17 @@ def test_interned_names_and_defaults_belong_to_a_sequence_until_it_clears_them(a
     ]
 
 
+def test_a_name_may_have_several_categories_and_be_interned_anew(assay):
+    far = 2**40
+    names = [*interned("a"), {"iid": far, "name": "far"}]
+    trace = MAIN + packet(interned_data={"event_names": names, "event_categories": interned("x", "y")})
+    uses = [(1, 1), (1, 2), (1, None), (far, 1)] * 2
+    trace += b"".join(event(ts, INSTANT, name_iid=name, category_iids=kind) for ts, (name, kind) in enumerate(uses))
+    trace += packet(interned_data={"event_names": interned("b")}) + event(9, INSTANT, name_iid=1, category_iids=1)
+    expected = [("a", "x"), ("a", "y"), ("a", None), ("far", "x")] * 2 + [("b", "x")]
+    assert assay.rows(trace, "select name, category from slice order by ts") == expected
+
+
 def test_an_event_without_a_track_is_on_its_writers_thread_even_after_a_reset(assay):
     trace = MAIN + packet(5, sequence_flags=CLEARS_STATE, track_event={"type": INSTANT, "name": "a"})
     assert assay.rows(trace, SLICES) == [("a", 5, 0, 0, 11, 10)]

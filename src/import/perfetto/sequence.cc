@@ -11,7 +11,8 @@ void IncrementalState::AddInterned(std::string_view interned_data) {
         entries_.try_emplace({entry.number, FindField(entry.bytes, interned_string::kIid).value}, entry.bytes);
     if (added || known->second == entry.bytes) return;
     known->second = entry.bytes;
-    labels = {};
+    first_labels_.clear();
+    other_labels_ = {};
     frames = {};
     stacks = {};
   });
@@ -53,6 +54,15 @@ std::optional<std::string_view> IncrementalState::Find(uint32_t field, uint64_t 
 std::optional<std::string_view> IncrementalState::FindText(uint32_t field, uint64_t iid) const {
   const std::optional<std::string_view> entry = Find(field, iid);
   return entry ? std::optional(FindField(*entry, interned_string::kText).bytes) : std::nullopt;
+}
+
+void IncrementalState::KeepLabel(uint64_t name, uint64_t category, LabelId label) {
+  if (name >= first_labels_.size() && name <= entries_.size()) first_labels_.resize(name + 1);
+  if (name < first_labels_.size() && !first_labels_[name].label && category <= UINT32_MAX) {
+    first_labels_[name] = {static_cast<uint32_t>(category), label};
+  } else {
+    other_labels_[{name, category}] = label;
+  }
 }
 
 void Sequence::AddSnapshot(std::string_view snapshot) {

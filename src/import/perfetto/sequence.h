@@ -27,6 +27,14 @@ class IncrementalState {
   std::optional<std::string_view> Find(uint32_t field, uint64_t iid) const;
   std::optional<std::string_view> FindText(uint32_t field, uint64_t iid) const;
 
+  // Empty unless it was kept.
+  LabelId FindLabel(uint64_t name, uint64_t category) const {
+    if (name < first_labels_.size() && first_labels_[name].category == category) return first_labels_[name].label;
+    const auto known = other_labels_.find({name, category});
+    return known == other_labels_.end() ? LabelId{} : known->second;
+  }
+  void KeepLabel(uint64_t name, uint64_t category, LabelId label);
+
   uint32_t clock = kUnstatedClock;
   uint64_t track = 0;
   std::vector<uint64_t> extra_tracks;
@@ -39,13 +47,20 @@ class IncrementalState {
   absl::flat_hash_map<uint64_t, Number> counter_sums;
 
   // Made from interned entries.
-  absl::flat_hash_map<std::pair<uint64_t, uint64_t>, LabelId> labels;
   absl::flat_hash_map<uint64_t, uint32_t> frames;
   absl::flat_hash_map<uint64_t, uint32_t> stacks;
   StringId sample_event;
 
  private:
+  struct FirstLabel {
+    uint32_t category = 0;
+    LabelId label;
+  };
+
   absl::flat_hash_map<std::pair<uint32_t, uint64_t>, std::string> entries_;
+  // Writers number their names from 1 and seldom give one two categories, so an array spares most cache misses.
+  std::vector<FirstLabel> first_labels_;
+  absl::flat_hash_map<std::pair<uint64_t, uint64_t>, LabelId> other_labels_;
 };
 
 struct RawFrame {

@@ -132,13 +132,12 @@ class TrackEventReader {
 
   LabelId FindLabel() {
     if (categories_ > 1 || !name_.empty() || !category_.empty()) return context_.Intern(ReadLabel());
-    if (const auto known = state_.labels.find({name_iid_, category_iid_}); known != state_.labels.end())
-      return known->second;
+    if (const LabelId known = state_.FindLabel(name_iid_, category_iid_)) return known;
     const Label label = ReadLabel();
     const LabelId id = context_.Intern(label);
     // What is missing may yet be interned.
     if ((name_iid_ == 0 || label.name) && (category_iid_ == 0 || label.category))
-      state_.labels[{name_iid_, category_iid_}] = id;
+      state_.KeepLabel(name_iid_, category_iid_, id);
     return id;
   }
 
