@@ -139,6 +139,13 @@ def test_a_damaged_line_costs_only_itself(assay):
     assert (report["ledger"]["bytes"]["damaged"], report["ledger"]["records"]["imported"]) == (len("".join(bad)), 2)
 
 
+def test_times_without_a_fraction_are_ticks_of_the_given_frequency(assay):
+    ticks = "app-11 [000] .... 6000000000000000: irq: n=1\n"
+    assert "ticks" in assay.text("summary", ticks)
+    for trace, expected in ((ticks, 2 * 10**15), (line(5, "irq: n=1"), 5000)):
+        assert ask(assay, trace, "select ts from ftrace_event", options=["--frequency", "3000MHz"]) == [[(expected,)]]
+
+
 def test_a_heading_alone_is_unmeasurable(assay):
     assert assay.judge("# tracer: nop\n#\n") == ("unmeasurable", {})
 

@@ -220,6 +220,11 @@ void TextReader::EncodeArguments(std::string_view body) {
   if (!body.empty()) arguments_.AddText("text", body);
 }
 
+void TextReader::ConvertTicks(uint64_t hertz) {
+  if (!std::exchange(trace_.is_in_ticks, false)) return;
+  for (Event& event : recording_.events) event.ts = SaturatedSum(__int128_t{event.ts} * 1'000'000'000 / hertz, 0);
+}
+
 Recording TextReader::Finish(int64_t shift) {
   auto& events = recording_.events;
   DateGaps(events);
@@ -263,6 +268,7 @@ std::optional<Trace> ImportFtraceText(const ImportJob& job) {
   Ledger& ledger = builder.trace().ledger;
   ForEachLine(job, ledger, [&](const TextLine& line) { reader.AddLine(line, ledger); });
   builder.trace().clocks.monotonic = reader.monotonic();
+  if (const uint64_t hertz = job.options.frequency_hz.value_or(0); hertz > 0) reader.ConvertTicks(hertz);
   ftrace::Replay(reader.Finish(), builder);
   return std::move(builder).Finish();
 }

@@ -29,6 +29,9 @@ class TextReader {
   // What CLOCK_MONOTONIC read at the text's time 0, if a marker says.
   std::optional<int64_t> monotonic() const { return monotonic_; }
 
+  // For a clock that only counts, such as x86-tsc. Times in seconds stay as they are.
+  void ConvertTicks(uint64_t hertz);
+
   // The result points into this reader. Its times are moved by `shift`.
   Recording Finish(int64_t shift = 0);
 
