@@ -125,7 +125,7 @@ def test_utf16_is_named_as_the_cause(assay):
     assert "UTF-16" in assay.error("summary", assay.file(CLEAN.decode().encode("utf-16")))
 
 
-def test_system_trace_events_are_counted_as_skipped(assay):
+def test_system_trace_events_that_are_no_ftrace_text_are_counted_as_skipped(assay):
     report = assay.verify({"traceEvents": [span("a", 0, 1)], "systemTraceEvents": "x" * 1000})
     assert report["verdict"] == "pass"
     assert report["ledger"]["bytes"]["skipped"] == len('"systemTraceEvents": ""') + 1000
