@@ -24,7 +24,8 @@ Value OrNull(const std::optional<T>& value) {
   return value ? Value(*value) : Value();
 }
 
-enum class Verdict : uint8_t { kPass, kFail, kUnmeasurable };
+/// A comparison says same or divergent where a check says pass or fail.
+enum class Verdict : uint8_t { kPass, kFail, kUnmeasurable, kSame, kDivergent };
 
 std::string_view VerdictName(Verdict verdict);
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "assay/error.h"
+#include "assay/frames.h"
 #include "assay/options.h"
 #include "assay/output.h"
 #include "assay/report.h"
@@ -62,6 +63,15 @@ class Session {
   Report Gpu(const GpuOptions& options = {}) const;
   /// Events in order of time. Their arguments need `LoadOptions::details`.
   Report Log(const LogOptions& options = {}) const;
+  Report Frames(const FramesOptions& options = {}) const;
+  /// These four need `LoadOptions::details`.
+  Report Draws(const DrawsOptions& options = {}) const;
+  /// Everything that one draw saw. Throws Error if there are draws, but not this one.
+  Report DrawAt(uint64_t ordinal) const;
+  /// The digest of the draws.
+  Report Replay(const ReplayOptions& options = {}) const;
+  /// Whether the other capture draws the same, and if not, where it first differs.
+  Report Replay(const Session& other, const ReplayOptions& options = {}) const;
   Flame Fold(const FlameOptions& options = {}) const;
 
   /// Writes what the filter selects in another format, whole or not at all; the path "-" is standard output. The report

@@ -12,7 +12,7 @@ CpuTime SumCpuTime(const Selection& selection) {
   bool covers_cpus = !trace.kernel.events.empty() || !trace.kernel.objects.empty();
   auto cpu = time.cpus.end();
   for (const SchedSlice& run : trace.sched) {
-    const int64_t end = run.dur == kOpenDuration ? trace.bounds.end : run.ts + run.dur;
+    const int64_t end = run.dur == kOpenDuration ? trace.RecordedUntil(run.thread) : run.ts + run.dur;
     const bool starts_inside = selection.Holds(run.ts);
     if (!starts_inside && (run.ts >= window.end || end <= window.start || window.empty())) continue;
     const Int128 length = Int128{std::min(end, window.end)} - std::max(run.ts, window.start);

@@ -59,6 +59,7 @@ class CutPlan {
       case TableId::kSample: return samples_[row];
       case TableId::kLog: return Includes(trace_.log[row].thread, trace_.log[row].channel);
       case TableId::kFtraceEvent: return Includes(trace_.ftrace_events[row].thread, trace_.ftrace_events[row].name);
+      case TableId::kDraw:
       case TableId::kSched:
       case TableId::kThreadState:
       case TableId::kInstance:

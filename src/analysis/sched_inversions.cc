@@ -86,7 +86,7 @@ std::vector<InvertedWait> SelectInversions(const SchedScope& scope) {
     const KernelEvent* const end = block.link ? &kernel.events[block.link.index] : nullptr;
     std::optional<int64_t> seen;
     if (end != nullptr || block.ts >= kernel.whole_since)
-      seen = (end != nullptr ? end->ts : scope.trace.bounds.end) - block.ts;
+      seen = (end != nullptr ? end->ts : scope.trace.RecordedUntil(block.thread)) - block.ts;
     const int64_t start = selection.window().start;
     const bool is_inside = selection.Holds(block.ts) || (block.ts < start && block.ts + seen.value_or(0) > start);
     if (is_inside && scope.Includes(block.object) &&

@@ -205,7 +205,7 @@ void Selection::SelectEvent(const Filter& filter, Weight weight) {
 
 bool Selection::IsInWindow(size_t row) const {
   const int64_t start = trace_.slices.ts[row];
-  return start < until_ && from_ <= trace_.bounds.end && (start >= from_ || trace_.slices.end(row) > from_);
+  return start < until_ && from_ <= trace_.SliceEnd(row) && (start >= from_ || trace_.slices.end(row) > from_);
 }
 
 std::vector<uint64_t> Selection::SelfInWindow(RowRange rows) const {

@@ -102,8 +102,7 @@ class Selection {
 
   SliceTimes Clip(size_t row) const {
     const int64_t start = std::max(trace_.slices.ts[row], from_);
-    const int64_t end = trace_.slices.dur[row] == kOpenDuration ? trace_.bounds.end : trace_.slices.end(row);
-    return {row, start, std::max(start, std::min(end, until_)), 0};
+    return {row, start, std::max(start, std::min(trace_.SliceEnd(row), until_)), 0};
   }
 
   const Trace& trace_;

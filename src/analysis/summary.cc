@@ -40,8 +40,14 @@ void AddContents(const Trace& trace, Report& report) {
   count(trace.slices.size(), "counts.slices", "slice");
   count(trace.counters.size(), "counts.counters", "counter value");
   count(trace.flows.size(), "counts.flows", "flow");
-  const bool is_summed = std::ranges::any_of(trace.sample_events, &SampleEvent::is_summed);
+  const bool is_summed =
+      !trace.sample_events.empty() && std::ranges::all_of(trace.sample_events, &SampleEvent::is_summed);
   count(trace.samples.size(), "counts.samples", is_summed ? "summed value" : "sample");
+  uint64_t calls = 0;
+  for (const CallCount& function : trace.graphics.calls) calls += function.calls;
+  count(calls, "counts.calls", "call");
+  count(trace.graphics.frames.size(), "counts.frames", "frame");
+  count(trace.graphics.draws.size(), "counts.draws", "draw");
   count(trace.sched.size(), "sched_slices", "run on a CPU", "runs on a CPU");
   count(trace.log.size(), "messages", "message");
   count(trace.aux_streams.size(), "aux_streams", "hardware-trace stream");
@@ -201,7 +207,7 @@ bool AddHotSpots(const Selection& selection, Report& report) {
                                                            {"self_share", "Share", Style::kShare},
                                                            {"count", "Count", Style::kCount}})));
   report.tables.back().title =
-      trace.kernel.events.empty() ? "Hottest slices, by self time" : "Kernel calls, by time blocked";
+      trace.source.format == "tracerecorder" ? "Kernel calls, by time blocked" : "Hottest slices, by self time";
   report.tables.push_back(Hottest(
       trace, samples, rows,
       Table("hottest_functions", {{"name", "Function", Style::kName},
@@ -231,6 +237,12 @@ void Suggest(const Selection& selection, bool has_hot_spots, Report& report) {
   if (report.verdict == Verdict::kFail) report.suggestions.push_back({"verify", "", "what is wrong, and where"});
   if (!trace.aux_streams.empty()) report.suggestions.push_back({"aux", "", "the hardware trace, and what it lost"});
   if (trace.source.has_gpu_work) report.suggestions.push_back({"gpu", "", "compute, communication and idle time"});
+  if (!trace.graphics.frames.empty()) report.suggestions.push_back({"frames", "", "frame times and hitches"});
+  if (!trace.graphics.draws.empty()) {
+    report.suggestions.push_back({"draws", "--at 0", "everything that one draw saw"});
+    report.suggestions.push_back(
+        {"replay", "", "a digest of the draws, or with a second capture, the first that differs"});
+  }
   if (!trace.causality.causes.empty())
     report.suggestions.push_back({"critical-path", "", "what each epoch waited for"});
   if (!trace.sched.empty()) report.suggestions.push_back({"sched", "", "CPU share, latency and blocking by task"});

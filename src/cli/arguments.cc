@@ -25,19 +25,21 @@ constexpr const char* kFooter = R"(Examples:
   assay gpu trace.json                      Compute, communication and idle time by step
   assay critical-path run.katra             What the end was waiting for
   assay sched ram.bin                       Task timing and priority inversions on an RTOS
+  assay replay old.trace new.trace          The first draw that a change altered
   assay convert ram.bin -o ram.pftrace      For the Perfetto UI, or another tool
   assay convert ranks/ -o run.assay         Merge a folder, and store it to open faster
   assay record -- ./program                 Profile a program with perf, then summarise
 
 TRACE is a file, or - for standard input: Chrome JSON, Perfetto, perf.data, pprof, .cpuprofile,
-folded stacks, perf script or ftrace text, Katra, or a TraceRecorder stream or RAM dump; plain,
-gzip or zstd. It may be a stored trace. Several, or a folder, zip or tar of them, are merged.
-Exit status: 0 done or pass, 1 fail, 2 bad usage or unreadable input, 3 unmeasurable.
+folded stacks, perf script or ftrace text, Katra, a TraceRecorder stream or RAM dump,
+apitrace or GFXReconstruct; plain, gzip or zstd. It may be a stored trace. Several, or a folder,
+zip or tar of them, are merged.
+Exit status: 0 done, pass or same; 1 fail or divergent; 2 bad usage or input; 3 unmeasurable.
 'assay COMMAND --help' shows a command's options.)";
 
 // A word from a list, in any case.
-template <class Enum>
-CLI::Option* AddChoice(CLI::App& app, const std::string& flag, Enum& target, const std::vector<std::string>& words,
+template <class Target, class Enum = decltype(std::optional(std::declval<Target>()))::value_type>
+CLI::Option* AddChoice(CLI::App& app, const std::string& flag, Target& target, const std::vector<std::string>& words,
                        const std::string& help) {
   const auto choose = [&target, words, flag](const std::string& word) {
     const auto found = std::find(words.begin(), words.end(), CLI::detail::to_lower(word));
@@ -46,6 +48,15 @@ CLI::Option* AddChoice(CLI::App& app, const std::string& flag, Enum& target, con
     target = static_cast<Enum>(found - words.begin());
   };
   return app.add_option_function<std::string>(flag, choose, help)->type_name(fmt::to_string(fmt::join(words, "|")));
+}
+
+CLI::Option* AddLength(CLI::App& app, const std::string& flag, std::optional<int64_t>& target,
+                       const std::string& help) {
+  const auto parse = [&target, flag](const std::string& text) {
+    target = Moment::Parse(text).ns;
+    if (target <= 0) throw Error(flag + " must be above 0");
+  };
+  return app.add_option_function<std::string>(flag, parse, help)->type_name("TIME");
 }
 
 template <class Target>
@@ -152,6 +163,9 @@ class Parser {
     AddCriticalPath();
     AddGpu();
     AddLog();
+    AddFrames();
+    AddDraws();
+    AddReplay();
     AddQuery();
     AddConvert();
     AddRecord();
@@ -322,12 +336,7 @@ class Parser {
                                "  assay samples trace.json --by zone");
     AddChoice(app, "--by", arguments_.groups, {"function", "zone"},
               "A zone is the innermost slice of a sample's thread");
-    const auto declare = [this](const std::string& text) {
-      arguments_.interval_ns = Moment::Parse(text).ns;
-      if (arguments_.interval_ns <= 0) throw Error("--interval must be above 0");
-    };
-    app.add_option_function<std::string>("--interval", declare, "The sampler's interval, if the trace does not say")
-        ->type_name("TIME");
+    AddLength(app, "--interval", arguments_.interval_ns, "The sampler's interval, if the trace does not say");
     AddCount(app, "-n,--limit", arguments_.limit, "The most rows: 20 in text by default; 0 for all");
     AddInlining(app, false);
     AddFilters(app, arguments_.filter, "Only these names");
@@ -388,6 +397,50 @@ class Parser {
     AddRepeatable(app, "--channel", arguments_.channels, "Only messages on these channels")
         ->type_name("GLOB")
         ->group("Filters");
+  }
+
+  void AddFrames() {
+    CLI::App& app = AddCommand(Command::kFrames, "frames", "Frame times, and what grew in each hitch",
+                               "  assay frames game.pftrace\n"
+                               "  assay frames trace.json --name DrawFrame --hitch 16.7ms");
+    AddLength(app, "--hitch", arguments_.hitch_ns, "A longer frame is a hitch; twice the median by default");
+    AddCount(app, "-n,--limit", arguments_.limit, "The most frames and hitches: 20 in text by default; 0 for all");
+    AddPlainFilters(app, arguments_.filter, "The slices that are frames");
+  }
+
+  void AddDraws() {
+    CLI::App& app = AddCommand(Command::kDraws, "draws", "The draws, or everything that one saw",
+                               "  assay draws game.trace --frame 2 --name 'scene/hud*'\n"
+                               "  assay draws game.trace --at 17");
+    CLI::Option* const at = AddCount(app, "--at", arguments_.draw, "The shaders and state of this draw, from 0");
+    AddCount(app, "-n,--limit", arguments_.limit, "The most rows, from the first; all by default");
+    AddPlainFilters(app, arguments_.filter, "By function, marker path or label");
+    AddCount(app, "--frame", arguments_.frame, "Only this frame, from 0")->group("Filters");
+    for (CLI::Option* const option : app.get_options([](CLI::Option* each) { return each->get_group() == "Filters"; }))
+      at->excludes(option);
+  }
+
+  void AddReplay() {
+    CLI::App& app = AddCommand(Command::kReplay, "replay", "Do two captures draw the same? Sets the exit status",
+                               "  assay replay old.trace new.trace\n"
+                               "  assay replay old.trace new.trace --level shader --pixels\n"
+                               "  assay replay new.trace --expect $(cat baseline.digest)");
+    app.get_option("TRACE")->description("Two captures to compare, or one for its digest");
+    ReplayOptions& replay = arguments_.replay;
+    AddChoice(app, "--level", replay.level, {"call", "shader", "uniform", "resource", "state"},
+              "Each adds to those before; state by default");
+    app.add_option_function<std::string>(
+           "--expect", [&replay](const std::string& digest) { replay.expect = digest; },
+           "What one capture's digest must be")
+        ->type_name("DIGEST");
+    CLI::Option* const pixels = app.add_flag_callback(
+        "--pixels", [&replay] { replay.image_folder = "."; }, "Also have apitrace draw both, and compare the images");
+    app.add_option_function<std::string>(
+           "--images", [&replay](const std::string& folder) { replay.image_folder = folder; },
+           "Where the first that differ are written; here by default")
+        ->type_name("DIR")
+        ->needs(pixels);
+    AddCount(app, "-n,--limit", arguments_.limit, "The most differences: 20 in text by default; 0 for all");
   }
 
   void AddConvert() {

@@ -6,6 +6,7 @@
 #include <variant>
 #include <vector>
 
+#include "assay/frames.h"
 #include "assay/options.h"
 
 namespace assay::cli {
@@ -22,6 +23,9 @@ enum class Command : uint8_t {
   kCriticalPath,
   kGpu,
   kLog,
+  kFrames,
+  kDraws,
+  kReplay,
   kQuery,
   kConvert,
   kRecord
@@ -61,6 +65,10 @@ struct Arguments {
   std::vector<std::string> channels;
   Dependencies via = Dependencies::kAuto;
   std::vector<std::string> steps;
+  std::optional<int64_t> hitch_ns;
+  std::optional<uint32_t> draw;
+  std::optional<uint32_t> frame;
+  ReplayOptions replay;
   std::string converted = "-";  // Where `convert` writes. Its report is the output.
   TargetFormat to = TargetFormat::kAuto;
   RecordOptions record;

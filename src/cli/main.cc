@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <csignal>
 #include <exception>
+#include <future>
 #include <new>
 #include <vector>
 
@@ -77,7 +78,8 @@ void Prepare(Arguments& arguments) {
   arguments.load.inlined_frames = arguments.inlined_frames.value_or(converts || arguments.command == Command::kTree ||
                                                                     arguments.command == Command::kFlame);
   arguments.load.details = converts || arguments.command == Command::kQuery || arguments.command == Command::kAux ||
-                           arguments.command == Command::kLog;
+                           arguments.command == Command::kLog || arguments.command == Command::kDraws ||
+                           arguments.command == Command::kReplay;
   arguments.load.purpose = PurposeOf(arguments.command);
   if (arguments.command != Command::kQuery) return;
 
@@ -101,7 +103,7 @@ Session Load(const Arguments& arguments) {
 
 ExitStatus StatusOf(const Report& report) {
   if (report.verdict == Verdict::kUnmeasurable) return kUnmeasurable;
-  return report.verdict == Verdict::kFail ? kFailed : kDone;
+  return report.verdict == Verdict::kFail || report.verdict == Verdict::kDivergent ? kFailed : kDone;
 }
 
 ExitStatus Show(const Arguments& arguments, const Report& report) {
@@ -153,6 +155,19 @@ ExitStatus RunQuery(Session& session, const Arguments& arguments) {
   return Show(arguments, report);
 }
 
+// A capture is read in order, so two are read side by side.
+ExitStatus RunReplay(Arguments arguments, size_t limit) {
+  arguments.replay.limit = limit;
+  std::vector<std::string>& traces = arguments.traces;
+  if (traces.size() == 1) return Show(arguments, Load(arguments).Replay(arguments.replay));
+  if (traces.size() > 2) throw Error("replay takes one capture or two");
+  if (traces[0] == "-" && traces[1] == "-") throw Error("standard input can be read only once");
+  auto second = std::async(std::launch::async, Session::Open, traces[1], arguments.load);
+  traces.pop_back();
+  const Session first = Load(arguments);
+  return Show(arguments, first.Replay(second.get(), arguments.replay));
+}
+
 // pprof's own tools count inlined functions on their own, and its files name them at no cost.
 bool CountsInlinedFrames(const Session& session, const Arguments& arguments) {
   return arguments.inlined_frames.value_or(session.Verify({}).fact("format") == Value("pprof"));
@@ -160,14 +175,15 @@ bool CountsInlinedFrames(const Session& session, const Arguments& arguments) {
 
 ExitStatus Run(Arguments arguments) {
   if (arguments.command == Command::kRecord) {
-    Record(arguments);
+    arguments.traces = Record(arguments);
     arguments.command = Command::kSummary;
   }
   Prepare(arguments);
-  Session session = Load(arguments);
   const auto limit = [&](size_t in_text) {
     return arguments.limit.value_or(arguments.format == OutputFormat::kText ? in_text : 0);
   };
+  if (arguments.command == Command::kReplay) return RunReplay(arguments, limit(kTopRows));
+  Session session = Load(arguments);
   const bool is_by_function = arguments.command == Command::kTop || arguments.command == Command::kSamples;
   const bool inlined = is_by_function ? CountsInlinedFrames(session, arguments) : arguments.load.inlined_frames;
   switch (arguments.command) {
@@ -192,6 +208,12 @@ ExitStatus Run(Arguments arguments) {
     case Command::kGpu: return Show(arguments, session.Gpu({arguments.filter, arguments.steps, limit(kTopRows)}));
     case Command::kLog:
       return Show(arguments, session.Log({arguments.filter, arguments.kinds, arguments.channels, limit(0)}));
+    case Command::kFrames:
+      return Show(arguments, session.Frames({arguments.filter, arguments.hitch_ns, limit(kTopRows)}));
+    case Command::kDraws:
+      return Show(arguments, arguments.draw ? session.DrawAt(*arguments.draw)
+                                            : session.Draws({arguments.filter, arguments.frame, limit(0)}));
+    case Command::kReplay: break;
     case Command::kConvert: return RunConvert(session, arguments);
     case Command::kQuery: return RunQuery(session, arguments);
   }

@@ -55,6 +55,7 @@ constexpr auto kCodes = std::to_array<CodeInfo>({
     {kDependencyCycle, "dependency_cycle", kWarning, "dependencies form a cycle"},
     {kLaunchWithoutKernel, "launch_without_kernel", kWarning, "a launch has no kernel in the trace"},
     {kUnfinishedRecording, "unfinished_recording", kWarning, "the recorder did not close the file", true},
+    {kIncompleteCall, "incomplete_call", kWarning, "a call never returned, so its results are not known"},
     {kRestartedRecording, "restarted_recording", kWarning, "recording stopped and started again"},
     {kProducerWarning, "producer_warning", kWarning, "the producer left a warning"},
     {kUnknownEvent, "unknown_event", kWarning, "an event is of no known kind, and was skipped"},

@@ -59,6 +59,7 @@ enum class Code : uint8_t {
   kDependencyCycle,
   kLaunchWithoutKernel,
   kUnfinishedRecording,
+  kIncompleteCall,
   kRestartedRecording,
   kProducerWarning,
   kUnknownEvent,

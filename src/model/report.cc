@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cassert>
 #include <deque>
@@ -113,8 +114,8 @@ const Table& Report::table(std::string_view key) const {
 }
 
 std::string_view VerdictName(Verdict verdict) {
-  if (verdict == Verdict::kPass) return "pass";
-  return verdict == Verdict::kFail ? "fail" : "unmeasurable";
+  constexpr auto kNames = std::to_array<std::string_view>({"pass", "fail", "unmeasurable", "same", "divergent"});
+  return kNames.at(static_cast<size_t>(verdict));
 }
 
 }  // namespace assay

@@ -60,11 +60,12 @@ ModelTable CausalEventRows() {
 
 void AddEntityTables(std::vector<ModelTable>& tables) {
   using P = Rows<&Trace::processes>;
-  tables.push_back(P::Table(
-      kProcess, "process", kNone,
-      {P::Field<&Process::pid>("pid_text"), P::Field<&Process::name>("own_name"), P::Field<&Process::labels>("labels"),
-       P::Field<&Process::input>("input"), P::Field<&Process::sort_index>("sort_index"),
-       Time(P::Field<&Process::start>("start_ts")), Time(P::Field<&Process::end>("end_ts"))}));
+  tables.push_back(
+      P::Table(kProcess, "process", kNone,
+               {P::Field<&Process::pid>("pid_text"), P::Field<&Process::name>("own_name"),
+                P::Field<&Process::labels>("labels"), P::Field<&Process::input>("input"),
+                P::Field<&Process::sort_index>("sort_index"), Time(P::Field<&Process::start>("start_ts")),
+                Time(P::Field<&Process::end>("end_ts")), Time(P::Field<&Process::input_end>("input_end_ts"))}));
   using T = Rows<&Trace::threads>;
   tables.push_back(T::Table(kThread, "thread", kNone,
                             {T::Field<&Thread::tid>("tid_text"), T::Field<&Thread::process>("upid", kRequired),
@@ -355,6 +356,53 @@ void AddKernelTables(std::vector<ModelTable>& tables) {
                              B::Field<&LiveBlock::address>("address"), B::Field<&LiveBlock::size>("size")}));
 }
 
+template <Level kLevel>
+ModelField DrawLevel(std::string_view name) {
+  return RowOf(
+      kStateChange, kLoose,
+      {name,
+       {},
+       [](const Trace& trace, size_t row) { return ToCell(trace.graphics.draws[row][kLevel]); },
+       [](Trace& trace, size_t row, Cell value) { return FromCell(value, trace.graphics.draws[row][kLevel]); }});
+}
+
+void AddGraphicsTables(std::vector<ModelTable>& tables) {
+  using X = Rows<&Trace::graphics, &Graphics::contexts>;
+  tables.push_back(X::Table(kDrawContext, "draw_context", kNone,
+                            {X::Field<&DrawContext::process>("upid", kRequired), X::Field<&DrawContext::api>("api")}));
+  using S = Rows<&Trace::graphics, &Graphics::states>;
+  tables.push_back(S::Table(kStateChange, "state_change", kNone,
+                            {S::Field<&StateChange::previous>("previous_id"), S::Field<&StateChange::key>("key"),
+                             S::Field<&StateChange::text>("text"), S::Field<&StateChange::child>("child_id"),
+                             S::Field<&StateChange::digest, &Digest::high>("digest_high"),
+                             S::Field<&StateChange::digest, &Digest::low>("digest_low")}));
+  using D = Rows<&Trace::graphics, &Graphics::draws>;
+  tables.push_back(D::Table(
+      kDraw, "draw", kEvents,
+      {Time(D::Nullable<&Draw::ts>("ts")), D::Nullable<&Draw::call>("call"), D::Nullable<&Draw::submit>("submit_call"),
+       D::Nullable<&Draw::count>("count"), D::Field<&Draw::context>("context_id", kRequired),
+       D::Field<&Draw::thread>("utid", kOwned), D::Field<&Draw::frame>("frame"), D::Field<&Draw::function>("function"),
+       D::Field<&Draw::markers>("markers"), D::Field<&Draw::label>("label"), DrawLevel<Level::kCall>("call_id"),
+       DrawLevel<Level::kShader>("shader_id"), DrawLevel<Level::kUniform>("uniform_id"),
+       DrawLevel<Level::kResource>("resource_id"), DrawLevel<Level::kState>("state_id"),
+       D::Field<&Draw::follows_loss>("follows_loss")}));
+  using F = Rows<&Trace::graphics, &Graphics::frames>;
+  tables.push_back(
+      F::Table(kRenderFrame, "frame", kEvents,
+               {Time(F::Nullable<&RenderFrame::end>("end_ts")), Time(F::Nullable<&RenderFrame::start>("ts")),
+                F::Nullable<&RenderFrame::calls>("calls"), F::Nullable<&RenderFrame::last_call>("last_call"),
+                F::Field<&RenderFrame::process>("upid", kRequired), F::Field<&RenderFrame::thread>("utid"),
+                F::Field<&RenderFrame::number>("number"), F::Field<&RenderFrame::draws>("draws")}));
+  using C = Rows<&Trace::graphics, &Graphics::calls>;
+  tables.push_back(C::Table(kCallCount, "graphics_call", kNone,
+                            {C::Field<&CallCount::function>("function"), C::Field<&CallCount::effect>("effect_code"),
+                             C::Field<&CallCount::calls>("calls"), C::Field<&CallCount::fake_calls>("fake_calls")}));
+  using G = Rows<&Trace::graphics, &Graphics::gaps>;
+  tables.push_back(G::Table(kStateGap, "state_gap", kNone,
+                            {G::Field<&StateGap::level>("level_code"), G::Field<&StateGap::is_total>("is_total"),
+                             G::Field<&StateGap::what>("what")}));
+}
+
 void AddAccountTables(std::vector<ModelTable>& tables) {
   using M = Rows<&Trace::metadata>;
   tables.push_back(M::Table(kMetadata, "metadata", kNone,
@@ -374,7 +422,7 @@ std::span<const ModelTable> Tables() {
   static const std::vector<ModelTable> kTables = [] {
     std::vector<ModelTable> tables;
     for (const auto add : {AddEntityTables, AddSliceTables, AddSampleTables, AddSchedulingTables, AddDependencyTables,
-                           AddKernelTables, AddAccountTables})
+                           AddKernelTables, AddGraphicsTables, AddAccountTables})
       add(tables);
     return tables;
   }();

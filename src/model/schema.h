@@ -48,6 +48,12 @@ enum class TableId : uint8_t {
   kLockHold,
   kInversion,
   kLiveBlock,
+  kDrawContext,
+  kStateChange,
+  kDraw,
+  kRenderFrame,
+  kCallCount,
+  kStateGap,
   kMetadata,
   kLoss,
 };

@@ -28,6 +28,10 @@ template <>
 inline constexpr std::optional<TableId> kTableOfId<ObjectId> = TableId::kKernelObject;
 template <>
 inline constexpr std::optional<TableId> kTableOfId<KernelEventId> = TableId::kKernelEvent;
+template <>
+inline constexpr std::optional<TableId> kTableOfId<ContextId> = TableId::kDrawContext;
+template <>
+inline constexpr std::optional<TableId> kTableOfId<StateId> = TableId::kStateChange;
 
 // The last value of each enumeration that is stored. Values may be added at the end only.
 constexpr auto LastOf(ThreadRole /*any*/) { return ThreadRole::kInterrupt; }
@@ -37,6 +41,8 @@ constexpr auto LastOf(ObjectKind /*any*/) { return ObjectKind::kInterval; }
 constexpr auto LastOf(Action /*any*/) { return Action::kStopInterval; }
 constexpr auto LastOf(Outcome /*any*/) { return Outcome::kReturns; }
 constexpr auto LastOf(SpeRecord::Operation /*any*/) { return SpeRecord::Operation::kBranch; }
+constexpr auto LastOf(CallEffect /*any*/) { return CallEffect::kUnmodelled; }
+constexpr auto LastOf(Level /*any*/) { return Level::kState; }
 inline Code LastOf(Code /*any*/) { return AllCodes().back().code; }
 
 template <class T>

@@ -9,6 +9,7 @@
 #include <mutex>
 
 #include "model/dependency_tables.h"
+#include "model/graphics_tables.h"
 #include "model/profile_tables.h"
 #include "model/scheduling_tables.h"
 #include "model/table_columns.h"
@@ -256,7 +257,7 @@ std::vector<TableSchema> DescribeTables(const Trace& trace, const Workers& worke
       BoundsTable(trace),
   };
   for (const auto& group : {DependencyTables(trace), SampleTables(trace), SchedulingTables(trace), KernelTables(trace),
-                            HardwareTables(trace), LedgerTables(trace)}) {
+                            HardwareTables(trace), GraphicsTables(trace), LedgerTables(trace)}) {
     tables.insert(tables.end(), group.begin(), group.end());
   }
   return tables;

@@ -29,7 +29,7 @@ bool Trace::empty() const {
     return stream.totals.bytes + stream.totals.unannounced > 0;
   });
   return slices.size() == 0 && counters.empty() && samples.empty() && sched.empty() && kernel.events.empty() &&
-         causality.events.empty() && log.empty() && ftrace_events.empty() && !has_aux;
+         causality.events.empty() && log.empty() && ftrace_events.empty() && graphics.calls.empty() && !has_aux;
 }
 
 const SampleEvent* Trace::FindEvent(StringId name) const {

@@ -14,6 +14,7 @@
 #include "model/causality.h"
 #include "model/dictionary.h"
 #include "model/gpu.h"
+#include "model/graphics.h"
 #include "model/hardware.h"
 #include "model/ids.h"
 #include "model/kernel.h"
@@ -29,7 +30,8 @@ struct Process {
   std::optional<int64_t> sort_index;
   std::optional<int64_t> start;
   std::optional<int64_t> end;
-  StringId input;  // In a merged trace, the rank or file that it came from.
+  StringId input;                    // In a merged trace, the rank or file that it came from.
+  std::optional<int64_t> input_end;  // And where that ends.
 };
 
 inline constexpr int16_t kUnknownPriority = std::numeric_limits<int16_t>::min();
@@ -306,6 +308,7 @@ struct Trace {
 
   Causality causality;
   Gpu gpu;
+  Graphics graphics;
 
   Kernel kernel;
   LargeVector<LogMessage> log;  // In order of time, as are the next.
@@ -321,6 +324,17 @@ struct Trace {
   bool empty() const;
   StringId SliceName(size_t row) const { return dictionary[slices.label[row]].name; }
   const Timeline& TimelineOf(TrackId track) const { return timelines[tracks[track.index].timeline.index]; }
+  // Up to when what never ends is known to have run: the end of the trace, or in a merged one, of its own input.
+  int64_t RecordedUntil(ProcessId process) const {
+    return process ? std::min(bounds.end, processes[process.index].input_end.value_or(kEndOfTime)) : bounds.end;
+  }
+  int64_t RecordedUntil(ThreadId thread) const {
+    return RecordedUntil(thread ? threads[thread.index].process : ProcessId{});
+  }
+  // Likewise for a slice that is open.
+  int64_t SliceEnd(size_t row) const {
+    return slices.dur[row] == kOpenDuration ? RecordedUntil(TimelineOf(slices.track[row]).process) : slices.end(row);
+  }
   // Whether a slice only marks a stretch of a GPU's stream.
   bool IsOverlay(size_t row) const {
     return !gpu.overlays.empty() && std::ranges::count(gpu.overlays, dictionary[slices.label[row]].category) > 0;

@@ -8,10 +8,12 @@
 
 #include "analysis/analyses.h"
 #include "analysis/caveats.h"
+#include "analysis/frames/frames.h"
 #include "base/output_file.h"
 #include "export/flame_svg.h"
 #include "export/folded.h"
 #include "session/convert.h"
+#include "session/pixels.h"
 #include "session/sources.h"
 #include "sql/database.h"
 
@@ -62,6 +64,12 @@ struct Session::State {
     const bool is_enough =
         purpose == needed || purpose == Purpose::kAny || (purpose == Purpose::kTotals && needed != Purpose::kAny);
     if (!is_enough) throw Error("the trace was opened with a LoadOptions::purpose that leaves this question out");
+    return trace;
+  }
+
+  const Trace& Detailed(std::string_view use, Purpose needed = Purpose::kAny) const {
+    if (!For(needed).has_details)
+      throw Error(fmt::format("{} needs a trace that was opened with LoadOptions::details", use));
     return trace;
   }
 
@@ -131,6 +139,31 @@ Report Session::Log(const LogOptions& options) const {
   return state_->Timed(assay::Log(state_->For(Purpose::kTotals), options, state_->workers));
 }
 
+Report Session::Frames(const FramesOptions& options) const {
+  return state_->Timed(assay::Frames(state_->For(Purpose::kTotals), options));
+}
+
+Report Session::Draws(const DrawsOptions& options) const {
+  return state_->Timed(assay::Draws(state_->Detailed("a draw", Purpose::kTotals), options));
+}
+
+Report Session::DrawAt(uint64_t ordinal) const {
+  return state_->Timed(assay::DrawAt(state_->Detailed("a draw", Purpose::kTotals), ordinal));
+}
+
+Report Session::Replay(const ReplayOptions& options) const {
+  if (options.image_folder) throw Error("--pixels compares two captures");
+  return state_->Timed(DigestDraws(state_->Detailed("replay", Purpose::kTotals), options));
+}
+
+Report Session::Replay(const Session& other, const ReplayOptions& options) const {
+  const Trace& a = state_->Detailed("replay", Purpose::kTotals);
+  const Trace& b = other.state_->Detailed("replay", Purpose::kTotals);
+  Report report = CompareDraws(a, b, options);
+  if (options.image_folder) ComparePixels(a, b, *options.image_folder, report);
+  return report;
+}
+
 Flame Session::Fold(const FlameOptions& options) const {
   FoldedStacks folded = assay::Fold(state_->For(Purpose::kTotals), options);
   folded.report = state_->Timed(std::move(folded.report));
@@ -139,17 +172,14 @@ Flame Session::Fold(const FlameOptions& options) const {
 }
 
 Report Session::Convert(const std::string& path, const ConvertOptions& options) const {
-  const Trace& trace = state_->For(Purpose::kAny);
-  if (!trace.has_details) throw Error("converting needs a trace that was opened with LoadOptions::details");
+  const Trace& trace = state_->Detailed("converting");
   for (const std::string& input : state_->paths) RefuseToReplace(input, path);
   return ConvertTrace(trace, state_->workers, path, options);
 }
 
 Report Session::Query(std::string_view sql) {
-  if (!state_->For(Purpose::kAny).has_details)
-    throw Error("SQL needs a trace that was opened with LoadOptions::details");
   if (!state_->database) {
-    state_->database = std::make_unique<Database>(state_->trace, state_->workers);
+    state_->database = std::make_unique<Database>(state_->Detailed("SQL"), state_->workers);
     state_->open_database = state_->database.get();
   }
   Report report = {.tables = state_->database->Run(sql), .caveats = QueryCaveats(state_->trace)};

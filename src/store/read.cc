@@ -43,6 +43,10 @@ bool IsConsistent(const Trace& trace) {
   for (size_t row = 0; row < trace.callsites.size(); ++row) {
     if (const CallsiteId parent = trace.callsites[row].parent; parent && parent.index >= row) return false;
   }
+  for (size_t row = 0; row < trace.graphics.states.size(); ++row) {
+    const StateChange& change = trace.graphics.states[row];
+    if ((change.previous && change.previous.index >= row) || (change.child && change.child.index >= row)) return false;
+  }
   return next_slice == slices.size() && next_value == trace.counters.size();
 }
 

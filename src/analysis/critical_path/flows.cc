@@ -93,7 +93,7 @@ class Flows final : public LaneSource {
     int64_t now = kUnknownTime;
     const auto advance = [&](int64_t until) {
       while (!running.empty()) {
-        const int64_t end = std::min(slices_.end(running.back()), trace_.bounds.end);
+        const int64_t end = trace_.SliceEnd(running.back());
         writer.Add(now, std::min(end, until), running.back(), end <= until);
         if (end > until) break;
         now = std::max(now, end);

@@ -61,7 +61,7 @@ class Wakeups final : public LaneSource {
   }
 
   int64_t EndOf(const ThreadState& state) const {
-    return std::min(assay::EndOf(state.ts, state.dur), trace_.bounds.end);
+    return std::min(assay::EndOf(state.ts, state.dur), trace_.RecordedUntil(state.thread));
   }
 
   // A waker whose own run is missing leads nowhere, and the sleep is then all that can be told.

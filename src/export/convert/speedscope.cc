@@ -82,9 +82,7 @@ class SpeedscopeWriter {
     if (slices.empty()) return;
     const size_t base = timeline.rows.first;
     const auto since_origin = [&](int64_t ts) { return static_cast<uint64_t>(ts) - static_cast<uint64_t>(origin_); };
-    const auto end_of = [&](size_t row) {
-      return since_origin(trace_.slices.dur[row] == kOpenDuration ? trace_.bounds.end : trace_.slices.end(row));
-    };
+    const auto end_of = [&](size_t row) { return since_origin(trace_.SliceEnd(row)); };
     uint64_t end = 0;
     for (const uint32_t index : slices) end = std::max(end, end_of(base + index));
     StartProfile("evented", Describe(timeline, lane), trace_.is_in_ticks ? "none" : "nanoseconds",

@@ -36,6 +36,8 @@ std::array<Stock, Tally::kItems> TakeStock(const Trace& trace) {
       {"epochs", trace.causality.epochs.size(), "epoch"},
       {"aux_streams", trace.aux_streams.size(), "hardware-trace stream"},
       {"spe_records", trace.spe_records.size(), "SPE record"},
+      {"frames", trace.graphics.frames.size(), "frame"},
+      {"draws", trace.graphics.draws.size(), "draw with its state", "draws with their state"},
       {"metadata", trace.metadata.size(), "metadata entry", "metadata entries"},
   }};
 }

@@ -25,6 +25,8 @@ enum class Item : uint8_t {
   kEpochs,
   kAuxStreams,
   kSpeRecords,
+  kFrames,
+  kDraws,
   kMetadata,
 };
 

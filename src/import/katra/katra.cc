@@ -8,6 +8,7 @@
 #include "base/byte_reader.h"
 #include "import/katra/header.h"
 #include "import/katra/record_handler.h"
+#include "import/marks/marked_draws.h"
 #include "model/builders/causal_timelines.h"
 
 namespace assay {
@@ -114,6 +115,10 @@ class Importer {
 
 bool LooksLikeKatra(std::string_view head) { return head.starts_with(katra::kMagic); }
 
-std::optional<Trace> ImportKatra(const ImportJob& job) { return katra::Importer(job).Import(); }
+std::optional<Trace> ImportKatra(const ImportJob& job) {
+  Trace trace = katra::Importer(job).Import();
+  AddPresentedFrames(trace);
+  return trace;
+}
 
 }  // namespace assay

@@ -74,7 +74,7 @@ void ExtendOpenSlices(std::span<const SliceId> open, Trace& trace) {
   absl::flat_hash_map<SliceId, int64_t> open_child_start;
   for (const SliceId slice : open) open_child_start[slices.parent[slice.index]] = slices.ts[slice.index];
   for (const SliceId slice : open) {
-    const int64_t until = open_child_start.try_emplace(slice, trace.bounds.end).first->second;
+    const int64_t until = open_child_start.try_emplace(slice, trace.SliceEnd(slice.index)).first->second;
     const __int128_t self = __int128_t{until} - slices.ts[slice.index] + slices.self_dur[slice.index];
     slices.self_dur[slice.index] = static_cast<int64_t>(std::min<__int128_t>(self, kEndOfTime));
   }

@@ -80,8 +80,10 @@ void MarkAsInput(const MergedInput& input, Trace& trace) {
     trace.processes.emplace_back();
     for (Sample& sample : trace.samples) sample.thread = ThreadId::At(0);
   }
-  for (Process& process : trace.processes)
+  for (Process& process : trace.processes) {
     process.input = trace.dictionary.Intern(Within(input.label, trace.dictionary[process.input]));
+    if (!process.input_end && !trace.bounds.empty()) process.input_end = trace.bounds.end;
+  }
   for (MetadataEntry& entry : trace.metadata) entry.name = Within(input.label, entry.name);
   for (Loss& loss : trace.ledger.losses) loss.reason = fmt::format("{}: {}", input.label, loss.reason);
   trace.ledger.findings = AsFindingsOf(input, trace.ledger.findings);
