@@ -1,6 +1,7 @@
 #include <array>
 #include <bit>
 #include <string_view>
+#include <utility>
 
 #include "assay/capture.h"
 #include "environment.h"
@@ -8,13 +9,24 @@
 #include "lifecycle.h"
 
 namespace assay::capture {
+
+// If the program and its libraries each hold a copy of this one, the loader binds all calls to the same copy. This is
+// exported so that it goes there too, and no idle copy takes the file.
+extern "C" [[gnu::visibility("default")]] void assay_internal_load() {
+  static constinit bool is_loaded = false;
+  if (!std::exchange(is_loaded, true)) StartFromEnvironment();
+}
+
 namespace {
 
 using Kind = Record::Kind;
 
 // They are in this file because a linker takes it from the archive whenever any call is used. The priority puts them
 // around the program's own static constructors and destructors.
-[[gnu::constructor(101)]] void OnLoad() { StartFromEnvironment(); }
+[[gnu::constructor(101)]] void OnLoad() {
+  void (*const volatile load)() = assay_internal_load;  // The compiler must not bind it.
+  load();
+}
 [[gnu::destructor(101)]] void OnUnload() { ShutDown(); }
 
 std::string_view View(assay_text text) { return {text.data, text.size}; }
@@ -33,6 +45,7 @@ template <class... Numbers>
 }  // namespace
 
 // Having C linkage, these are the functions that the header declares outside any namespace.
+#pragma GCC visibility push(default)
 extern "C" {
 
 int assay_start(const char* path, const assay_options* options) {
@@ -99,4 +112,5 @@ void assay_set_context(uint64_t context) {
 void assay_clear_context() { this_thread.has_context = false; }
 
 }  // extern "C"
+#pragma GCC visibility pop
 }  // namespace assay::capture

@@ -30,9 +30,14 @@ uint32_t NumberIn(const char* name) {
   return 0;
 }
 
+// A file that is still to be made will be regular.
+mode_t TypeOf(const std::string& path) {
+  struct stat status = {};
+  return stat(path.c_str(), &status) == 0 ? status.st_mode & S_IFMT : S_IFREG;
+}
+
 std::unique_ptr<TraceFile> OpenOwnFile(const std::string& path) {
-  if (struct stat status = {}; stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode))
-    return TraceFile::CreateBeside(path + '/' + program_invocation_short_name + ".pftrace");
+  if (TypeOf(path) == S_IFDIR) return TraceFile::CreateBeside(path + '/' + program_invocation_short_name + ".pftrace");
   if (Variable(kTakenVariable) == path) return TraceFile::CreateBeside(path);
   setenv(kTakenVariable, path.c_str(), 1);  // NOLINT(concurrency-mt-unsafe): the program is still being loaded.
   try {
@@ -48,6 +53,8 @@ std::unique_ptr<TraceFile> OpenOwnFile(const std::string& path) {
 void StartFromEnvironment() {
   const std::string path(Variable("ASSAY_CAPTURE"));
   if (path.empty()) return;
+  // A pipe or a device has room for one capture, and no place beside it for others.
+  if (Variable(kTakenVariable) == path && TypeOf(path) != S_IFREG) return;
   const assay_options options = {.buffer_bytes = size_t{NumberIn("ASSAY_CAPTURE_BUFFER_KB")} << 10,
                                  .sample_hertz = NumberIn("ASSAY_CAPTURE_SAMPLE_HZ")};
   if (const int error = Start([&] { return OpenOwnFile(path); }, options)) Warn("cannot start", path.c_str(), error);

@@ -13,10 +13,19 @@ namespace {
 
 [[noreturn]] void ThrowErrno(int error) { throw std::system_error(error, std::generic_category()); }
 
+// In a program that has closed a standard stream, what it prints must not land in the trace.
+int OpenAboveStandardStreams(const std::string& path, int flags) {
+  const int first = open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | flags, 0666);
+  if (first < 0 || first > STDERR_FILENO) return first;
+  const int higher = fcntl(first, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+  close(first);
+  return higher;
+}
+
 }  // namespace
 
 TraceFile::TraceFile(std::string path, int flags)
-    : path_(std::move(path)), descriptor_(open(path_.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | flags, 0666)) {
+    : path_(std::move(path)), descriptor_(OpenAboveStandardStreams(path_, flags)) {
   if (descriptor_ < 0) ThrowErrno(errno);
   fstat(descriptor_, &identity_);
   // A file system that has no locks is no reason to record nothing.
