@@ -23,7 +23,7 @@ test: check lint
 # Every test runs twice: as released, and under ASan and UBSan.
 check: test-tools all
 	@test -f build/debug/build.ninja || cmake --preset debug
-	$(BUILD) release --target unit_tests simdjson_pass workload
+	$(BUILD) release --target unit_tests simdjson_pass workload zone_cost capture_tests
 	$(BUILD) debug --target assay_cli unit_tests
 	build/bin/unit_tests --gtest_brief=1
 	build/debug/bin/unit_tests --gtest_brief=1
@@ -39,7 +39,7 @@ format: test-tools
 # TRACES="a.json b.json" measures your own files.
 bench: all
 	@scripts/setup.sh bench hta
-	$(BUILD) release --target simdjson_pass workload
+	$(BUILD) release --target simdjson_pass workload zone_cost
 	$(PYTHON) bench/run.py $(TRACES)
 
 # Compares Assay with Katra's own crates, which cargo fetches.

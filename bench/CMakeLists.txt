@@ -4,3 +4,12 @@ target_link_libraries(simdjson_pass PRIVATE simdjson::simdjson)
 
 add_executable(workload workload.cc)
 target_compile_options(workload PRIVATE -O2 -g -fno-omit-frame-pointer)
+
+add_executable(zone_cost zone_cost.cc)
+target_link_libraries(zone_cost PRIVATE assay::capture)
+find_package(Tracy CONFIG QUIET HINTS ${PROJECT_BINARY_DIR}/tracy)
+if(Tracy_FOUND)
+  add_executable(zone_cost_tracy zone_cost.cc)
+  target_link_libraries(zone_cost_tracy PRIVATE assay::capture Tracy::TracyClient)
+  add_dependencies(zone_cost zone_cost_tracy)
+endif()

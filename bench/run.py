@@ -16,6 +16,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import capture_cost
 import causal_inputs
 import inputs
 import perf_inputs
@@ -28,7 +29,7 @@ ASSAY = BUILD / "bin/assay"
 KATRA_PEER = BUILD / "interop/release/katra-peer"
 HTA = [BUILD / "hta/bin/python", Path(__file__).with_name("hta_peer.py")]
 KINETO = inputs.SHARED.parent / "corpus/public/chrome-json/kineto-diff-control.json.gz"
-PARTS = ["json", "perfetto", "perf", "rtos", "causes", "gpu"]
+PARTS = ["json", "perfetto", "perf", "rtos", "causes", "gpu", "capture"]
 
 Command = Sequence[str | Path]
 
@@ -173,6 +174,11 @@ class Bench:
         times = 1e6 * ours / self.records_in(trace), 1e6 * theirs / self.records_in(calls)
         return Row(f"Time an event of `{command}` / of `summary` on {calls.name}", trace, *times, "ns", 1)
 
+    def zones(self) -> Iterator[Row]:
+        trace = self.scratch / "zones.pftrace"
+        for each in capture_cost.measure(BUILD / "bin", trace, bursts=10 * self.rounds):
+            yield Row(each.measure, trace, each.ours_ns, each.theirs_ns, "ns", each.target)
+
     def scheduling(self, events: int, calls: Path) -> Iterator[Row]:
         stream = self.scratch / "stream.psf"
         recorder_inputs.generate_stream(stream, events)
@@ -244,6 +250,8 @@ def measure(bench: Bench, options: argparse.Namespace) -> Iterator[Row]:
         yield from bench.paths(options.events, calls())
     if "gpu" in parts and use_shared:
         yield from bench.gpu(KINETO)
+    if "capture" in parts:
+        yield from bench.zones()
     if "interop" in parts:
         yield from bench.katra(options.events // 4)
     if "json" in parts:
