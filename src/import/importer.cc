@@ -7,9 +7,12 @@
 
 #include "assay/error.h"
 #include "base/text.h"
+#include "import/apitrace/apitrace.h"
 #include "import/chrome_json/chrome_json.h"
 #include "import/ftrace/text_reader.h"
+#include "import/gfxr/gfxr.h"
 #include "import/katra/katra.h"
+#include "import/marks/marked_draws.h"
 #include "import/perf/perf.h"
 #include "import/perfetto/perfetto.h"
 #include "import/profiles/cpuprofile.h"
@@ -26,6 +29,7 @@ constexpr std::array kFormats = {
     Format{"katra", "Katra3D captures", LooksLikeKatra, ImportKatra},
     Format{"perfetto", "Perfetto protobuf (Android, Chrome, the Perfetto SDK)", LooksLikePerfetto, ImportPerfetto},
     Format{"pprof", "pprof profiles (Go, Parca, pprof-rs)", LooksLikePprof, ImportPprof},
+    Format{"gfxreconstruct", "GFXReconstruct's JSON lines (Vulkan)", LooksLikeGfxReconstruct, ImportGfxReconstruct},
     Format{"cpuprofile", "V8 .cpuprofile (Chrome, Node)", LooksLikeCpuProfile, ImportCpuProfile},
     Format{"chrome-json", "Chrome trace JSON (PyTorch, Clang, Bazel, Node, browsers, VizTracer)", LooksLikeChromeJson,
            ImportChromeJson},
@@ -34,6 +38,8 @@ constexpr std::array kFormats = {
     Format{"perf-script", "the text of 'perf script'", LooksLikePerfScript, ImportPerfScript},
     Format{"folded", "folded stacks (py-spy, async-profiler, stackcollapse)", LooksLikeFoldedStacks,
            ImportFoldedStacks},
+    // It may be in Brotli, which has no signature.
+    Format{"apitrace", "apitrace captures (OpenGL, OpenGL ES, Direct3D)", LooksLikeApitrace, ImportApitrace},
     Format{"tracerecorder", "Percepio TraceRecorder streams and RAM dumps (FreeRTOS, Zephyr)",
            [](std::string_view /*head*/) { return true; }, ImportTraceRecorder},
 };
@@ -91,8 +97,11 @@ Trace Import(const ImportJob& job) {
     trace.source.format = format->name;
   }
   trace.source.name = job.input.name();
-  trace.source.compression = job.input.compression();
+  // A format may have a compression of its own, within any that the input undoes.
+  std::string& compression = trace.source.compression;
+  compression.insert(0, job.input.compression() + (compression.empty() || job.input.compression().empty() ? "" : "+"));
   ReportFault(job.input, trace.ledger.findings);
+  AddMarkedDraws(trace);
   return trace;
 }
 
