@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -58,6 +59,9 @@ def test_how_a_file_was_saved_changes_nothing(assay):
     resaved = b"\xef\xbb\xbf\r\n" + plain.rstrip().replace(b"\n", b" \r\n\r\n")
     assert digest(gzip.compress(resaved)) == digest(plain) != digest(scene(vertices=4).text().encode())
     assert assay.judge(resaved) == ("pass", {})
+    # As tools write them that take all numbers for floats, or keep them from becoming floats.
+    for spelling in (rb"\1.0", rb'"\1"'):
+        assert digest(re.sub(rb"(?<=[:,\[])(\d+)(?=[,\]}])", spelling, plain)) == digest(plain)
 
 
 def three_frames():

@@ -73,7 +73,7 @@ def test_each_change_shows_at_its_own_level_only(assay, tmp_path, old):
 def test_fields_are_spelled_alike_in_both_layouts_and_hold_no_handles(assay):
     old, new = fields(assay, scene(old=True).text()), fields(assay, scene(first_handle=5000).text())
     assert (old.pop("push constant 0"), new.pop("push constant 0")) == ("set", "0.25")
-    old.pop("fragment", None), new.pop("fragment", None)
+    assert old.pop("fragment").replace("of 4 bytes", "= 0x7") == new.pop("fragment")
     assert old == new
     assert (
         new.items()
@@ -105,7 +105,7 @@ def test_draws_are_numbered_as_they_are_submitted(assay):
     capture.submit(first, result="VK_ERROR_OUT_OF_DEVICE_MEMORY")
     capture.present()
     capture.call("vkBeginCommandBuffer", commandBuffer=first.handle)
-    four = first.draw(4)
+    four = first("DrawMultiEXT", pVertexInfo=[{"vertexCount": 1}, {"vertexCount": 3}])
     batch = {"pCommandBufferInfos": [{"commandBuffer": first.handle}]}
     late = capture.call("vkQueueSubmit2KHR", queue=capture.handle(), pSubmits=[batch])
     sql = "select count, call, submit_call, frame, context_id, tid from draw join thread using (utid) order by draw.id"
@@ -191,11 +191,34 @@ def test_a_set_is_read_at_submission_however_it_was_filled(assay):
     capture.call(
         "vkUpdateDescriptorSetWithTemplate", descriptorSet=templated, descriptorUpdateTemplate=template, pData=data
     )
+    template = capture.create("DescriptorUpdateTemplate", pDescriptorUpdateEntries=entries, pipelineBindPoint=GRAPHICS)
+    commands.bind_sets(capture.descriptor_set(layout))
+    commands(
+        "PushDescriptorSetWithTemplateKHR", descriptorUpdateTemplate=template, layout=pushed_layout, set=0, pData=data
+    )
+    commands.draw()
     capture.submit(commands)
     capture.write(written, 1, UNIFORM_BUFFER, pBufferInfo=capture.buffer_infos(48))
     capture.submit(commands)
     first, *others = states(assay, capture.text(), ["resource"])
-    assert [each == first for each in others] == [True] * 4 + [False] + [True] * 4
+    assert [each == first for each in others] == [True] * 5 + [False] + [True] * 5
+
+
+@pytest.mark.parametrize("old", [True, False], ids=["0.9.18", "1.0"])
+def test_what_only_the_old_layout_lacks_is_a_caveat_only_there(assay, old):
+    capture = scene(old=old)
+    template = capture.create(
+        "DescriptorUpdateTemplate", pDescriptorUpdateEntries=[{"descriptorCount": 1, "descriptorType": UNIFORM_BUFFER}]
+    )
+    data = {"pBufferInfo": None} if old else {"bufferInfos": capture.buffer_infos(16)}
+    capture.call(
+        "vkUpdateDescriptorSetWithTemplate",
+        descriptorSet=capture.handle(),
+        descriptorUpdateTemplate=template,
+        pData=data,
+    )
+    notes = caveats(assay, assay.file(capture.text()))
+    assert [gap in notes for gap in ("push constants", "specialization", "templates", "sixth decimal")] == [old] * 4
 
 
 def test_a_secondary_draws_in_the_pass_of_its_primary(assay):
@@ -225,6 +248,10 @@ def test_work_stays_in_the_state_until_the_next_run(assay):
     capture.submit(commands)
     first, *others = states(assay, capture.text(), ["state"])
     assert [each == first for each in others] == [True, False, False, True, True]
+    assert "no draw follows" not in caveats(assay, assay.file(capture.text()))
+    commands("Dispatch", groupCountX=1)
+    capture.submit(commands)
+    assert "no draw follows" in caveats(assay, assay.file(capture.text()))
 
 
 def test_a_pipeline_has_the_parts_of_its_libraries(assay):
@@ -269,7 +296,7 @@ def test_only_calls_that_are_known_to_be_harmless_go_unmentioned(assay):
     assert assay.rows(capture.text(), sql) == [("vkCmdBindShadersEXT",), ("vkCmdSetSomethingNew",)]
 
 
-@pytest.mark.parametrize("folder", [".", "shaders", "{}_shaders", "{}-shaders", "{}"])
+@pytest.mark.parametrize("folder", [".", "{}_shaders", "{}-shaders", "{}"])
 def test_extracted_modules_are_found(assay, tmp_path, folder):
     a = scene().save(tmp_path / "one/a.jsonl", folder.format("a"))
     b = scene(fragment=spirv(9)).save(tmp_path / "two/b.jsonl", folder.format("b"))

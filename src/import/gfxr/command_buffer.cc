@@ -16,8 +16,7 @@ std::string LabelOf(const Call& call) {
   return (label.is_null() ? call["pMarkerInfo"]["pMarkerName"] : label["pLabelName"]).Text().substr(0, kLongestLabel);
 }
 
-CommandBuffer::BindPoint* CommandBuffer::BindPointOf(const Call& call) {
-  const std::string name = call["pipelineBindPoint"].Text();
+CommandBuffer::BindPoint* CommandBuffer::BindPointNamed(std::string_view name) {
   if (name == "VK_PIPELINE_BIND_POINT_GRAPHICS") return &graphics_;
   return name == "VK_PIPELINE_BIND_POINT_COMPUTE" ? &compute_ : nullptr;
 }
@@ -33,7 +32,7 @@ BoundSet* CommandBuffer::SlotForSet(BindPoint& point, uint64_t number) {
 }
 
 void CommandBuffer::BindPipeline(const Call& call) {
-  BindPoint* point = BindPointOf(call);
+  BindPoint* point = BindPointNamed(call["pipelineBindPoint"].Text());
   if (point == nullptr) return;
   const Handle handle = call["pipeline"].Unsigned();
   point->pipeline = device_.pipelines.Find(handle);
@@ -43,7 +42,7 @@ void CommandBuffer::BindPipeline(const Call& call) {
 }
 
 void CommandBuffer::BindDescriptorSets(const Call& call) {
-  BindPoint* point = BindPointOf(call);
+  BindPoint* point = BindPointNamed(call["pipelineBindPoint"].Text());
   if (point == nullptr) return;
   const std::vector<Value> sets = call["pDescriptorSets"].Elements();
   const std::vector<Value> offsets = call["pDynamicOffsets"].Elements();
@@ -64,7 +63,9 @@ void CommandBuffer::BindDescriptorSets(const Call& call) {
 }
 
 void CommandBuffer::PushDescriptorSet(const Call& call) {
-  BindPoint* point = BindPointOf(call);
+  const bool has_template = !call["descriptorUpdateTemplate"].is_null();
+  BindPoint* point =
+      BindPointNamed(has_template ? device_.descriptors.TemplateBindPoint(call) : call["pipelineBindPoint"].Text());
   const uint64_t number = call["set"].Unsigned();
   BoundSet* slot = point == nullptr ? nullptr : SlotForSet(*point, number);
   if (slot == nullptr) return;
@@ -72,6 +73,7 @@ void CommandBuffer::PushDescriptorSet(const Call& call) {
   const auto set_layout = layout && number < layout->sets.size() ? layout->sets[number] : nullptr;
   DescriptorSet& set = point->pushed_sets[number];
   if (set.layout != set_layout) set = Descriptors::NewSet(set_layout);
+  if (has_template) device_.descriptors.WriteWithTemplate(call, set);
   for (const Value write : call["pDescriptorWrites"].Elements()) device_.descriptors.Write(write, set);
   *slot = {.pushed = set.table.Commit(device_.context.draws())};
 }
@@ -147,8 +149,11 @@ void CommandBuffer::DescribeArguments(const Call& call, RecordedDraw& recorded) 
   device_.objects.Describe("", call.args, arguments);
   Fields buffers;
   for (Field& field : arguments) {
-    if (field.key == "vertexCount" || field.key == "indexCount")
-      recorded.draw.count = ParseInteger(field.text).value_or(kUnknownTime);
+    // A multi-draw has several.
+    if (field.key.ends_with("vertexCount") || field.key.ends_with("indexCount")) {
+      const auto count = static_cast<uint32_t>(ParseInteger(field.text).value_or(0));
+      recorded.draw.count = std::max<int64_t>(recorded.draw.count, 0) + count;
+    }
     if (field.key == "buffer" || field.key.ends_with("Buffer")) buffers.push_back(std::exchange(field, {}));
   }
   recorded.draw[Level::kCall] = device_.context.Commit(arguments);

@@ -96,7 +96,7 @@ class CommandBuffer {
   };
 
   // Null for ray tracing and the like.
-  BindPoint* BindPointOf(const Call& call);
+  BindPoint* BindPointNamed(std::string_view name);
   BoundSet* SlotForSet(BindPoint& point, uint64_t number);
   static std::vector<BoundSet> SetsUsedAt(const BindPoint& point);
   StateId PushConstantsUsedAt(const BindPoint& point);

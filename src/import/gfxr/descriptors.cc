@@ -88,10 +88,16 @@ void Descriptors::CreatePipelineLayout(const Call& call) {
 }
 
 void Descriptors::CreateTemplate(const Call& call) {
+  const Value info = call["pCreateInfo"];
   std::vector<TemplateEntry> entries;
-  for (const Value entry : call["pCreateInfo"]["pDescriptorUpdateEntries"].Elements())
+  for (const Value entry : info["pDescriptorUpdateEntries"].Elements())
     entries.push_back({FirstSlotOf(entry), entry["descriptorCount"].Unsigned(), entry["descriptorType"].Text()});
-  templates_[call["pDescriptorUpdateTemplate"].Unsigned()] = std::move(entries);
+  templates_[call["pDescriptorUpdateTemplate"].Unsigned()] = {info["pipelineBindPoint"].Text(), std::move(entries)};
+}
+
+std::string Descriptors::TemplateBindPoint(const Call& call) const {
+  const auto found = templates_.find(call["descriptorUpdateTemplate"].Unsigned());
+  return found == templates_.end() ? std::string() : found->second.bind_point;
 }
 
 DescriptorSet Descriptors::NewSet(std::shared_ptr<const SetLayout> layout) {
@@ -135,16 +141,16 @@ void Descriptors::Write(Value write, DescriptorSet& set) {
   WriteRun(set, FirstSlotOf(write), type, write[kInfoArrays.at(*kind).in_write].Elements());
 }
 
-// The data has one array for each kind of descriptor, which the template's entries use up in turn.
+// The data has one array for each kind of descriptor, which the template's entries use up in turn. Version 0.9.18
+// does not write these arrays.
 void Descriptors::WriteWithTemplate(const Call& call, DescriptorSet& set) {
-  constexpr std::string_view kMissing = "descriptors that were written through templates";
   const auto found = templates_.find(call["descriptorUpdateTemplate"].Unsigned());
-  if (found == templates_.end()) return context_.draws().AddGap(Level::kResource, kMissing);
+  if (found == templates_.end()) return objects_.NoteUnknown();
   std::array<std::vector<Value>, kInfoArrays.size()> infos;
   std::array<size_t, kInfoArrays.size()> used{};
   for (size_t kind = 0; kind < infos.size(); ++kind)
     infos.at(kind) = call["pData"][kInfoArrays.at(kind).in_template].Elements();
-  for (const TemplateEntry& entry : found->second) {
+  for (const TemplateEntry& entry : found->second.entries) {
     context_.Spend(1);
     const std::optional<InfoKind> kind = InfoKindOf(entry.type);
     if (!kind) {
@@ -152,7 +158,8 @@ void Descriptors::WriteWithTemplate(const Call& call, DescriptorSet& set) {
       continue;
     }
     const auto rest = std::span(infos.at(*kind)).subspan(used.at(*kind));
-    if (rest.size() < entry.count) return context_.draws().AddGap(Level::kResource, kMissing);
+    if (rest.size() < entry.count)
+      return context_.draws().AddGap(Level::kResource, "descriptors that were written through templates");
     WriteRun(set, entry.first, entry.type, rest.first(entry.count));
     used.at(*kind) += entry.count;
   }

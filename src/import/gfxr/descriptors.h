@@ -64,6 +64,9 @@ class Descriptors {
   // Applies the template and the data that a call names.
   void WriteWithTemplate(const Call& call, DescriptorSet& set);
 
+  // Of the template that a call names, if it is one for pushing.
+  std::string TemplateBindPoint(const Call& call) const;
+
   // Null if unknown.
   DescriptorSet* FindSet(Handle handle);
   std::shared_ptr<const PipelineLayout> FindPipelineLayout(Handle handle) const;
@@ -75,6 +78,11 @@ class Descriptors {
     std::string type;
   };
 
+  struct Template {
+    std::string bind_point;
+    std::vector<TemplateEntry> entries;
+  };
+
   void WriteRun(DescriptorSet& set, DescriptorSet::Slot slot, const std::string& type, std::span<const Value> infos);
   void Copy(Value copy);
   void Put(DescriptorSet& set, DescriptorSet::Slot slot, StateId descriptor);
@@ -83,7 +91,7 @@ class Descriptors {
   Objects& objects_;
   absl::flat_hash_map<Handle, std::shared_ptr<const SetLayout>> set_layouts_;
   absl::flat_hash_map<Handle, std::shared_ptr<const PipelineLayout>> pipeline_layouts_;
-  absl::flat_hash_map<Handle, std::vector<TemplateEntry>> templates_;
+  absl::flat_hash_map<Handle, Template> templates_;
   absl::flat_hash_map<Handle, DescriptorSet> sets_;
   absl::flat_hash_map<Handle, std::vector<Handle>> pools_;
 };

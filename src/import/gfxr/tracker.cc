@@ -101,6 +101,7 @@ class Tracker::Handlers {
         {"vkCmdBindPipeline", OnBuffer<&CommandBuffer::BindPipeline>},
         {"vkCmdBindDescriptorSets", OnBuffer<&CommandBuffer::BindDescriptorSets>},
         {"vkCmdPushDescriptorSet", OnBuffer<&CommandBuffer::PushDescriptorSet>},
+        {"vkCmdPushDescriptorSetWithTemplate", OnBuffer<&CommandBuffer::PushDescriptorSet>},
         {"vkCmdPushConstants", OnBuffer<&CommandBuffer::PushConstants>},
         {"vkCmdBindVertexBuffers", OnBuffer<&CommandBuffer::BindVertexBuffers>},
         {"vkCmdBindVertexBuffers2", OnBuffer<&CommandBuffer::BindVertexBuffers>},

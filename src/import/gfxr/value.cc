@@ -43,8 +43,8 @@ std::vector<Value> Value::Elements() const {
 std::optional<uint64_t> Value::AsUnsigned() const {
   std::string_view digits = json_.raw();
   const bool is_hex = is_string() && digits.starts_with("0x");
-  if (!is_hex && json_.kind != JsonKind::kNumber) return std::nullopt;
   if (is_hex) digits.remove_prefix(2);
+  if (digits.ends_with(".0")) digits.remove_suffix(2);
   uint64_t number = 0;
   const auto [end, error] = std::from_chars(digits.begin(), digits.end(), number, is_hex ? 16 : 10);
   return error == std::errc() && end == digits.end() ? std::optional(number) : std::nullopt;

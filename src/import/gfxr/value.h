@@ -41,7 +41,7 @@ class Value {
   }
 
   std::string Text() const { return is_null() ? std::string() : json_.Text(); }
-  // From a number, or from a string in hexadecimal.
+  // From a whole number, or from a string with one in decimal or hexadecimal.
   std::optional<uint64_t> AsUnsigned() const;
   uint64_t Unsigned() const { return AsUnsigned().value_or(0); }
   // One spelling for all layouts: flags in decimal, booleans as 0 or 1, and floats in their fewest digits.
