@@ -100,6 +100,14 @@ class Bench:
         peers = [["igzip", "-dc", str(packed)], ["libdeflate-gunzip", "-c", str(packed)]]
         times = self.compare([ASSAY, packed], lambda: min(map(self.milliseconds, peers)))
         yield Row("Time on gzip / fastest inflate alone", trace, *times, "ms", 1.2)
+        yield from self.stored(trace, packed)
+
+    def stored(self, trace: Path, packed: Path) -> Iterator[Row]:
+        folder = self.scratch / "trace.assay"
+        size = json_from([ASSAY, "convert", trace, "-o", folder, "--format", "json"])["bytes"]
+        times = self.compare([ASSAY, folder], partial(self.milliseconds, [ASSAY, trace]))
+        yield Row("Time on the stored form / on JSON", trace, *times, "ms", 0.33)
+        yield Row("Size of the stored form / of gzip", trace, size / 1e3, packed.stat().st_size / 1e3, "kB", 1)
 
     def growth(self, trace: Path, tenth: Path) -> Iterator[Row]:
         # Generated sizes are approximate, so the smaller file's figures are scaled to exactly a tenth.

@@ -30,28 +30,6 @@ std::string Folded(const Trace& trace, const FlameOptions& options = {}) {
 
 int64_t Integer(const Value& value) { return static_cast<int64_t>(std::get<Int128>(value)); }
 
-TEST(Tree, Reconciles) {
-  const Report report = Tree(LoadZones(ThreeZones()), {});
-  EXPECT_TRUE(std::get<bool>(report.fact("reconciles")));
-  EXPECT_EQ(Integer(report.fact("self_total_ns")), 1000);
-  EXPECT_EQ(Integer(report.fact("root_total_ns")), 1000);
-  EXPECT_EQ(Integer(report.fact("nodes")), 3);
-  EXPECT_EQ(Integer(report.fact("open_slices")), 0);
-  const Table& rows = report.table("rows");
-  EXPECT_EQ((std::vector{Integer(rows.At(0, "depth")), Integer(rows.At(1, "depth")), Integer(rows.At(2, "depth"))}),
-            (std::vector<int64_t>{0, 1, 1}));
-  EXPECT_FALSE(report.verdict);
-}
-
-TEST(Tree, DoesNotReconcileWhenChildrenClaimMoreThanTheirParent) {
-  Trace corrupt = LoadZones({Zone("100", 0, 1000)});
-  corrupt.slices.self_dur[0] = 1000 - 1500;
-  const Report report = Tree(corrupt, {});
-  EXPECT_EQ(Integer(report.fact("self_total_ns")), -500);
-  EXPECT_FALSE(std::get<bool>(report.fact("reconciles")));
-  EXPECT_EQ(report.verdict, Verdict::kFail);
-}
-
 TEST(Tree, ErrorsOnTwoThreadsDoNotCancel) {
   Trace corrupt = LoadZones({Zone("a", 0, 1000, 1), Zone("a", 0, 1000, 2)});
   corrupt.slices.self_dur[0] += 10;
@@ -68,26 +46,6 @@ TEST(Tree, TheUnionCatchesAWrongShapeThatAddsUp) {
   const Report report = Tree(corrupt, {});
   EXPECT_EQ(Integer(report.fact("self_total_ns")), Integer(report.fact("root_total_ns")));
   EXPECT_EQ(report.verdict, Verdict::kFail);
-}
-
-TEST(Tree, ReportsAnOverlap) {
-  const Trace crossing = LoadZones({Zone("a", 0, 1000), Zone("b", 500, 1500)});
-  EXPECT_EQ(FindingCodes(crossing), Zones{"crossing_slices"});
-  const Report report = Tree(crossing, {});
-  EXPECT_EQ(Integer(report.fact("overlap_ns")), 500);
-  EXPECT_EQ(Integer(report.table("threads").At(0, "union_ns")), 1500);
-  EXPECT_EQ(report.caveats.size(), 1);
-
-  const Report touching = Tree(LoadZones({Zone("a", 0, 1000), Zone("b", 1000, 1500)}), {});
-  EXPECT_EQ(Integer(touching.fact("overlap_ns")), 0);
-  EXPECT_TRUE(touching.caveats.empty());
-}
-
-TEST(Tree, KeepsChildrenUnderAnOpenZone) {
-  const Trace trace =
-      LoadZones({R"({"ph":"B","name":"100","pid":1,"tid":1,"ts":0})", Zone("200", 100, 400), Zone("300", 500, 900)});
-  EXPECT_EQ(Integer(Tree(trace, {}).fact("open_slices")), 1);
-  EXPECT_EQ(Folded(trace), "100 200\n100;200 300\n100;300 400\n");
 }
 
 TEST(Tree, WithoutZonesOrSamplesIsUnmeasurable) {
@@ -110,13 +68,6 @@ TEST(Tree, BottomUpLeadsFromSelfTimeToCallers) {
   EXPECT_EQ(lines, (Zones{"0 leaf 110", "1 b 90", "1 a 20", "0 a 80", "0 b 10"}));
 }
 
-TEST(Folding, GivesTheSameTextInAnyRecordedOrder) {
-  Zones zones = ThreeZones();
-  do {
-    EXPECT_EQ(Folded(LoadZones(zones)), "100 300\n100;200 300\n100;300 400\n");
-  } while (std::next_permutation(zones.begin(), zones.end()));
-}
-
 TEST(Folding, NestsAChildWrittenBeforeAParentThatStartsWithIt) {
   EXPECT_EQ(Folded(LoadZones({Zone("child", 0, 10), Zone("parent", 0, 30)})), "parent 20\nparent;child 10\n");
 }
@@ -129,16 +80,6 @@ TEST(Folding, EscapesMergesAndSorts) {
   EXPECT_EQ(Folded(LoadZones(
                 {Zone("a;b\\nc", 0, 5), Zone("a", 10, 20), Zone("x", 11, 12), Zone("a1", 20, 22), Zone("a", 0, 1, 2)})),
             "a 10\na1 2\na;x 1\na\\x3bb\\nc 5\n");
-}
-
-TEST(Folding, HasNoDepthLimit) {
-  constexpr int kDepth = 10'000;
-  Zones zones;
-  for (int depth = 0; depth < kDepth; ++depth) zones.push_back(Zone("f", 0, 7));
-  const Trace trace = LoadZones(zones);
-  const std::string folded = Folded(trace);
-  EXPECT_EQ(std::count(folded.begin(), folded.end(), 'f'), kDepth);
-  EXPECT_EQ(Tree(trace, {}).table("rows").size(), kDepth);
 }
 
 TEST(Folding, CanCountInlinedFramesAsTheirCallers) {

@@ -17,18 +17,19 @@ namespace {
 std::vector<Field> DrawFields(const Trace& trace) {
   const auto has = [&](const auto& is_known) { return std::ranges::any_of(trace.graphics.draws, is_known); };
   const auto title = [](bool is_shown, const char* text) { return is_shown ? text : ""; };
-  return {{"ordinal", "Draw"},
-          {"frame", "Frame"},
-          {"call", title(has([](const Draw& draw) { return draw.call != kUnknownTime; }), "Call")},
-          {"submit_call", title(has([](const Draw& draw) { return draw.submit != kUnknownTime; }), "Submit")},
-          {"ts_ns", title(has([](const Draw& draw) { return draw.ts != kUnknownTime; }), "At"), Style::kMoment},
-          {"thread"},
-          {"context", title(trace.graphics.contexts.size() > 1, "Context")},
-          {"function", "Function", Style::kText},
-          {"count", "Count", Style::kCount},
-          {"shaders", "Shaders", Style::kText},
-          {"label", "Label", Style::kText},
-          {"markers", "Markers", Style::kText}};
+  return {
+      {"ordinal", "Draw", Style::kText},
+      {"frame", "Frame", Style::kText},
+      {"call", title(has([](const Draw& draw) { return draw.call != kUnknownTime; }), "Call"), Style::kText},
+      {"submit_call", title(has([](const Draw& draw) { return draw.submit != kUnknownTime; }), "Submit"), Style::kText},
+      {"ts_ns", title(has([](const Draw& draw) { return draw.ts != kUnknownTime; }), "At"), Style::kMoment},
+      {"thread"},
+      {"context", title(trace.graphics.contexts.size() > 1, "Context"), Style::kText},
+      {"function", "Function", Style::kText},
+      {"count", "Count", Style::kCount},
+      {"shaders", "Shaders", Style::kText},
+      {"label", "Label", Style::kText},
+      {"markers", "Markers", Style::kText}};
 }
 
 template <class Visitor>

@@ -102,12 +102,12 @@ class FrameTimes {
 
   void AddRows() {
     const auto title = [&](const char* text) { return has_times() ? "" : text; };
-    Table table("rows", {{"frame", title("Frame")},
+    Table table("rows", {{"frame", title("Frame"), Style::kText},
                          {"ts_ns"},
                          {"dur_ns"},
                          {"draws", title("Draws"), Style::kCount},
                          {"calls", title("Calls"), Style::kCount},
-                         {"last_call", title("Last call"), Style::kCount},
+                         {"last_call", title("Last call"), Style::kText},
                          {"hitch"},
                          {"process"}});
     for (const RenderFrame& frame : selected_.frames) {
@@ -162,7 +162,7 @@ class FrameTimes {
     Table listed("hitches", {{"frame"}, {"ts_ns"}, {"dur_ns"}});
     Table zones("zones", {{"hitch"}, {"name"}, {"self_ns"}, {"typical_ns"}, {"grew_ns"}});
     zones.parent = "hitches";
-    Table shown("", {{"frame", "Frame"},
+    Table shown("", {{"frame", "Frame", Style::kText},
                      {"at", "At", Style::kMoment},
                      {"time", "Time", Style::kDuration},
                      {"zones", "Zones that grew, in self time", Style::kName}});
