@@ -97,5 +97,5 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--calls", type=int, default=1_000_000)
     with tempfile.TemporaryDirectory() as scratch:
-        for name, _, assay, peer, _ in measure(Path(scratch), parser.parse_args().calls):
+        for name, _trace, assay, peer, _target in measure(Path(scratch), parser.parse_args().calls):
             print(f"{name}: {assay:,.0f} ms / {peer:,.0f} ms = {assay / peer:.3f}")

@@ -3,6 +3,8 @@
 import gzip
 import hashlib
 import json
+import random
+import re
 import shutil
 import struct
 import subprocess
@@ -174,6 +176,52 @@ def test_a_dropped_draw_after_a_clear_changes_no_other(assay):
         return gl
 
     assert fields(assay, record([3, 6]), 1) == fields(assay, record([6])) != fields(assay, record([3]))
+
+
+def test_any_arguments_to_any_function_are_survived(assay):
+    headers = "".join(Path("/usr/include/GL", name).read_text(errors="replace") for name in ("gl.h", "glext.h"))
+    functions = [
+        (name, re.findall(r"(\w+)(?:\[\d*\])?\s*(?:,|$)", arguments))
+        for name, arguments in re.findall(r"APIENTRY (gl\w*[a-z\dD]) ?\(([^)]*)\)", headers)
+        if not re.match("glGet(?!Uniform|Program)|glIs|glNewList", name)
+    ]
+    targets = (
+        "TEXTURE_2D TEXTURE_CUBE_MAP ARRAY_BUFFER UNIFORM_BUFFER PIXEL_UNPACK_BUFFER FRAGMENT_SHADER FLOAT TEXTURE1"
+    )
+    values = [
+        0,
+        1,
+        1,
+        1,
+        1,
+        2,
+        2,
+        3,
+        -1,
+        2**31,
+        2**63,
+        1e30,
+        float("nan"),
+        None,
+        "u",
+        b"abcd",
+        [1, 2],
+        [[1], []],
+        [0.5] * 16,
+    ]
+    values += [["uniform sampler2D u[2]; uniform B {"], *(f"GL_{name}" for name in targets.split())]
+    chance, gl = random.Random(1), Capture()
+    for call in range(30_000):
+        if call % 500 == 0:
+            gl.program(1, "uniform mat2 u[3];", "uniform sampler2D s;", u=0, s=3)
+            gl.glNewList(list=1, mode="GL_COMPILE_AND_EXECUTE")
+        name, arguments = chance.choice(functions)
+        given = arguments[: chance.randrange(3)] if chance.random() < 0.1 else arguments
+        gl.leave(gl.enter(name, **{argument: chance.choice(values) for argument in given}), chance.choice(values))
+        if call % 100 == 99:
+            gl.glEndList()
+            gl.glCallList(list=1)
+    assert assay.verify(gl.file())["ledger"]["records"]["read"] == gl.calls
 
 
 def test_direct3d(assay):

@@ -235,6 +235,17 @@ def sampled_texture(gl, run):
     gl.glBindTextureUnit(unit=1, texture=2)
 
 
+@case("resource", "texture 0 2D.level 0.contents")
+def upload_from_a_buffer(gl, run):
+    gl.glEnable(cap="GL_TEXTURE_2D")
+    if run == "usual":
+        return texture(gl, 1, data(run))
+    buffer(gl, 1, b"x" * 256)
+    write(gl, 128, data(run))
+    gl.glBindBuffer(target="GL_PIXEL_UNPACK_BUFFER", buffer=1)
+    texture(gl, 1, Pointer(128))
+
+
 @case("resource", "texture 5 2D.level 0.contents")
 def sampler_behind_a_macro(gl, run):
     gl.program(1, VERTEX, "#define TEXTURE(name) uniform sampler2D name\nTEXTURE(skin);")
@@ -261,6 +272,15 @@ def sampler_object(gl, run):
     if run == "alike":
         gl.glSamplerParameteri(sampler=1, pname="GL_TEXTURE_WRAP_S", param="GL_CLAMP_TO_EDGE")
         gl.glSamplerParameteri(sampler=1, pname="GL_TEXTURE_WRAP_T", param="GL_REPEAT")
+
+
+@case("resource", "texture 0 2D.GL_TEXTURE_SWIZZLE_A")
+def swizzle(gl, run):
+    gl.glEnable(cap="GL_TEXTURE_2D")
+    if run == "alike":
+        return gl.glTexParameteri(target="GL_TEXTURE_2D", pname="GL_TEXTURE_SWIZZLE_A", param="GL_ONE")
+    sources = [0x1903, 0x1904, 0x1905, pick(run, 1, 0, None)]
+    gl.glTexParameteriv(target="GL_TEXTURE_2D", pname="GL_TEXTURE_SWIZZLE_RGBA", params=sources)
 
 
 @case("resource", "image 1.binding.access")

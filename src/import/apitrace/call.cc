@@ -20,6 +20,7 @@ void AppendChars(std::string& text, Number number) {
 template <class Real>
 void AppendReal(std::string& text, Real number) {
   constexpr Real kLargestExactInteger = 1 << 24;
+  if (number == 0 && !std::signbit(number)) return text.push_back('0');
   const bool is_whole = std::abs(number) <= kLargestExactInteger && number != 0 &&
                         static_cast<Real>(static_cast<int32_t>(number)) == number;
   is_whole ? AppendChars(text, static_cast<int32_t>(number)) : AppendChars(text, number);

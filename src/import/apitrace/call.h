@@ -135,7 +135,6 @@ struct Call {
   uint64_t offset = 0;
   uint64_t encoded_size = 0;
   bool is_fake = false;
-  bool has_returned = false;
   uint32_t result = kNoNode;
   std::vector<uint32_t> arguments;
   std::vector<Node> nodes;
@@ -151,7 +150,7 @@ template <class AppendItem>
 void AppendTuple(std::string& text, size_t count, const AppendItem& append_item) {
   if (count != 1) text += '(';
   for (size_t item = 0; item < count; ++item) {
-    if (item > 0) (text += ',') += ' ';
+    if (item > 0) text += ", ";
     append_item(item);
   }
   if (count != 1) text += ')';

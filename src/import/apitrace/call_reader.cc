@@ -84,6 +84,7 @@ bool CallReader::Next(Call& call) {
     while (!has_ended_ && !has_returned && open_.size() < kMostOpenCalls) has_returned = ReadEvent(call);
   });
   if (has_returned) return true;
+  SetAside(call);
   if (open_.empty()) return false;
   GiveUpOldest(call);
   return true;
@@ -98,27 +99,27 @@ bool CallReader::ReadEvent(Call& call) {
   const uint8_t event = reader_.Byte();
   if (event == kLeaveEvent) return Leave(call);
   if (event != kEnterEvent) throw StreamMalformed(fmt::format("{:#04x} is no kind of event", event));
-  Enter();
+  Enter(call);
   return false;
 }
 
-void CallReader::Enter() {
-  SetAsideNewest();
+void CallReader::Enter(Call& call) {
+  SetAside(call);
   ++ledger_.records.read;
   is_entering_ = true;
-  decoder_.ReadStart(newest_);
-  decoder_.ReadDetails(newest_, kMostOpenMemory - std::min(open_memory_, kMostOpenMemory));
+  decoder_.ReadStart(call);
+  decoder_.ReadDetails(call, kMostOpenMemory - std::min(open_memory_, kMostOpenMemory));
   is_entering_ = false;
-  is_newest_open_ = true;
-  newest_.number = entered_++;
-  newest_.offset = event_start_;
-  newest_.encoded_size = reader_.offset() - event_start_;
+  is_given_call_open_ = true;
+  call.number = entered_++;
+  call.offset = event_start_;
+  call.encoded_size = reader_.offset() - event_start_;
 }
 
 bool CallReader::Leave(Call& call) {
   const uint64_t number = reader_.Number();
-  if (!is_newest_open_ || newest_.number != number) {
-    SetAsideNewest();
+  if (!is_given_call_open_ || call.number != number) {
+    SetAside(call);
     auto found = open_.extract(number);
     if (!found) {
       decoder_.ReadDetails(call = {}, kMostOpenMemory);
@@ -127,23 +128,21 @@ bool CallReader::Leave(Call& call) {
                            [&] { return fmt::format("call {} returns, but is not under way", number); });
       return false;
     }
-    newest_ = std::move(found.mapped());
-    is_newest_open_ = true;
-    open_memory_ -= newest_.Memory();
+    call = std::move(found.mapped());
+    is_given_call_open_ = true;
+    open_memory_ -= call.Memory();
   }
-  decoder_.ReadDetails(newest_, kMostOpenMemory);
-  is_newest_open_ = false;
-  newest_.has_returned = true;
-  newest_.encoded_size += reader_.offset() - event_start_;
-  std::swap(call, newest_);
+  decoder_.ReadDetails(call, kMostOpenMemory);
+  is_given_call_open_ = false;
+  call.encoded_size += reader_.offset() - event_start_;
   return true;
 }
 
-void CallReader::SetAsideNewest() {
-  if (!std::exchange(is_newest_open_, false)) return;
-  open_memory_ += newest_.Memory();
-  Call& place = open_[newest_.number];
-  place = std::exchange(newest_, {});
+void CallReader::SetAside(Call& call) {
+  if (!std::exchange(is_given_call_open_, false)) return;
+  open_memory_ += call.Memory();
+  Call& place = open_[call.number];
+  place = std::exchange(call, {});
 }
 
 void CallReader::GiveUpOldest(Call& call) {
@@ -155,7 +154,6 @@ void CallReader::GiveUpOldest(Call& call) {
 
 void CallReader::EndStream(bool is_within_event) {
   has_ended_ = true;
-  SetAsideNewest();
   const uint64_t unused = reader_.offset() - event_start_;
   ledger_.bytes.total = reader_.offset();
   ledger_.bytes.damaged += unused;

@@ -31,9 +31,9 @@ class CallReader {
   void Guarded(const Reader& read);
   // True if `call` is now one that has returned.
   bool ReadEvent(Call& call);
-  void Enter();
+  void Enter(Call& call);
   bool Leave(Call& call);
-  void SetAsideNewest();
+  void SetAside(Call& call);
   void GiveUpOldest(Call& call);
   void EndStream(bool is_within_event);
 
@@ -48,9 +48,9 @@ class CallReader {
   bool is_entering_ = false;
   bool has_ended_ = false;
 
-  // Nearly every call is left before the next is entered, and so never gets into the map.
-  Call newest_;
-  bool is_newest_open_ = false;
+  // Nearly every call is left before the next is entered. It is decoded in the place that Next is given, and never
+  // gets into the map.
+  bool is_given_call_open_ = false;
   std::map<uint64_t, Call> open_;
   size_t open_memory_ = 0;
 };

@@ -12,7 +12,8 @@ struct Caller {
   int64_t calls = 0;  // That have been played, with this one.
 };
 
-// Display lists and command lists run stored calls again, which could take time out of all proportion to the file.
+// Display lists, command lists and links go through stored input again, which could take time out of all proportion to
+// the file.
 class RepeatBudget {
  public:
   bool Spend(uint64_t repeats, const Caller& caller) {

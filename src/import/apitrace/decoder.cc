@@ -49,6 +49,8 @@ template <class Byte>
   throw StreamMalformed(fmt::format("{:#04x} is no kind of {}", static_cast<int>(byte), what));
 }
 
+[[noreturn]] void FailAsTooLarge() { throw StreamMalformed("the values of a call take more memory than the limit"); }
+
 }  // namespace
 
 template <class Body, class BodyReader>
@@ -95,7 +97,7 @@ void Decoder::ReadStart(Call& call) {
     signature.arguments.resize(ReadCount(kMostArguments, "arguments"));
     for (std::string& argument : signature.arguments) argument = ReadString(kLongestName);
   });
-  call.is_fake = call.has_returned = false;
+  call.is_fake = false;
   call.result = Call::kNoNode;
   call.arguments.assign(call.signature->arguments.size(), Call::kNoNode);
   call.nodes.clear();
@@ -137,15 +139,17 @@ void Decoder::SkipBacktrace() {
   }
 }
 
-void Decoder::CheckRoom(const Call& call) const {
-  if (call.Memory() > room_) throw StreamMalformed("the values of a call take more memory than the limit");
+inline void Decoder::CheckRoom(const Call& call) const {
+  if (call.Memory() > room_) FailAsTooLarge();
 }
 
 void Decoder::ReadValue(Call& call, int depth) {
   if (depth > kDeepestValue) throw StreamMalformed(fmt::format("values nest more than {} deep", kDeepestValue));
   CheckRoom(call);
+  const size_t index = call.nodes.size();
+  call.nodes.emplace_back();
   const auto add = [&](Kind kind, uint64_t bits) -> Node& {
-    Node& node = call.nodes.emplace_back();
+    Node& node = call.nodes[index];
     node.kind = kind;
     node.bits = bits;
     return node;
@@ -156,13 +160,13 @@ void Decoder::ReadValue(Call& call, int depth) {
     case Tag::kTrue: add(Kind::kBool, 1); break;
     case Tag::kNegative: add(Kind::kNegative, -reader_.Number()); break;
     case Tag::kUnsigned: add(Kind::kUnsigned, reader_.Number()); break;
-    case Tag::kFloat: add(Kind::kFloat, reader_.LittleEndian(sizeof(float))); break;
-    case Tag::kDouble: add(Kind::kDouble, reader_.LittleEndian(sizeof(double))); break;
+    case Tag::kFloat: add(Kind::kFloat, reader_.Fixed<uint32_t>()); break;
+    case Tag::kDouble: add(Kind::kDouble, reader_.Fixed<uint64_t>()); break;
     case Tag::kPointer: add(Kind::kPointer, reader_.Number()); break;
     case Tag::kEnum: ReadEnum(add(Kind::kEnum, 0)); break;
     case Tag::kMask: ReadMask(add(Kind::kMask, 0)); break;
-    case Tag::kArray: ReadItems(call, Kind::kArray, reader_.Number(), depth); break;
-    case Tag::kStruct: ReadItems(call, Kind::kStruct, ReadMemberCount(), depth); break;
+    case Tag::kArray: ReadItems(call, add(Kind::kArray, reader_.Number()).bits, depth); break;
+    case Tag::kStruct: ReadItems(call, add(Kind::kStruct, ReadMemberCount()).bits, depth); break;
     case Tag::kText:
       add(Kind::kText, reader_.Number()).first_byte = call.bytes.size();
       reader_.Take(call.nodes.back().bits, [&](std::string_view piece) {
@@ -181,9 +185,8 @@ void Decoder::ReadValue(Call& call, int depth) {
       break;
     case Tag::kTwoForms: {
       // The first is for people to read, and the second is exact.
-      const size_t nodes = call.nodes.size();
       ReadValue(call, depth + 1);
-      call.nodes.resize(nodes);
+      call.nodes.resize(index);
       ReadValue(call, depth + 1);
       break;
     }
@@ -191,9 +194,8 @@ void Decoder::ReadValue(Call& call, int depth) {
   }
 }
 
-void Decoder::ReadItems(Call& call, Kind kind, uint64_t count, int depth) {
-  const size_t first = call.nodes.size();
-  call.nodes.push_back({.kind = kind, .bits = count});
+void Decoder::ReadItems(Call& call, uint64_t count, int depth) {
+  const size_t first = call.nodes.size() - 1;
   for (uint64_t item = 0; item < count; ++item) ReadValue(call, depth + 1);
   call.nodes[first].extent = static_cast<uint32_t>(call.nodes.size() - first);
 }

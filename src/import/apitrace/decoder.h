@@ -43,7 +43,8 @@ class Decoder {
   void SkipBacktrace();
 
   void ReadValue(Call& call, int depth);
-  void ReadItems(Call& call, Kind kind, uint64_t count, int depth);
+  // Those of the last node.
+  void ReadItems(Call& call, uint64_t count, int depth);
   void ReadEnum(Node& node);
   void ReadMask(Node& node);
   uint64_t ReadMemberCount();

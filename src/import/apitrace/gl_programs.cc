@@ -59,6 +59,11 @@ std::shared_ptr<const Source> OpaqueSource(const Step& step, std::string_view te
 void Link(const Step& step, Program& program, std::vector<Shader> shaders) {
   const Dictionary& dictionary = step.builder().trace().dictionary;
   std::erase_if(shaders, [](const Shader& shader) { return !shader.compiled; });
+  uint64_t cost = 0;
+  for (const Shader& shader : shaders)
+    cost += shader.compiled->interface.declarations.size() + dictionary[shader.compiled->text].size() / 4096;
+  if (!step.tracker.budget.Spend(cost, step.tracker.caller))
+    return step.builder().AddGap(Level::kShader, "links, as they repeat more source than the limit");
   // The order in which the shaders of one stage were attached means nothing.
   std::ranges::sort(shaders, {},
                     [&](const Shader& each) { return std::pair(each.stage, dictionary[each.compiled->text]); });

@@ -111,6 +111,30 @@ Image Smaller(const Texture& texture, Image image) {
   return image;
 }
 
+// How much of an unpack buffer a call reads, if that is plain.
+std::optional<uint64_t> UnpackedSize(const Step& step) {
+  using Size = std::pair<std::string_view, uint64_t>;
+  static constexpr auto kComponents = std::to_array<Size>({{"GL_RED", 1},
+                                                           {"GL_ALPHA", 1},
+                                                           {"GL_LUMINANCE", 1},
+                                                           {"GL_RG", 2},
+                                                           {"GL_RGB", 3},
+                                                           {"GL_BGR", 3},
+                                                           {"GL_RGBA", 4},
+                                                           {"GL_BGRA", 4}});
+  static constexpr auto kBytes =
+      std::to_array<Size>({{"GL_UNSIGNED_BYTE", 1}, {"GL_UNSIGNED_SHORT", 2}, {"GL_HALF_FLOAT", 2}, {"GL_FLOAT", 4}});
+  const Call& call = step.call;
+  if (const Value size = call.Named("imageSize")) return size.Unsigned();
+  const auto* components = std::ranges::find(kComponents, call.Named("format").Text(), &Size::first);
+  const auto* bytes = std::ranges::find(kBytes, call.Named("type").Text(), &Size::first);
+  if (components == kComponents.end() || bytes == kBytes.end() || !step.context.pixel_store.empty())
+    return std::nullopt;
+  const uint64_t row = components->second * bytes->second * call.Named("width").Unsigned();
+  if (row % 4 != 0) return std::nullopt;
+  return row * Extent(call.Named("height")) * Extent(call.Named("depth"));
+}
+
 // What a call writes to an image, or nothing if it only makes room.
 std::string SourceOfTexels(const Step& step) {
   const Call& call = step.call;
@@ -127,7 +151,7 @@ std::string SourceOfTexels(const Step& step) {
   if (data.kind() == Kind::kBlob) {
     text += ", " + data.Text();
   } else if (const auto& buffer = step.context.BufferAt(kPixelUnpackBuffer)) {
-    text += ", from a buffer, " + buffer->contents.Read(data.Unsigned(), BufferRange::kToEnd).Text();
+    text += ", " + buffer->contents.Read(data.Unsigned(), UnpackedSize(step).value_or(BufferRange::kToEnd)).Text();
   } else {
     return {};
   }
@@ -243,19 +267,25 @@ Parameter ParameterOf(Value name) {
   return found != kParameters.end() ? *found : Parameter{name.Unsigned(), "", false};
 }
 
+// The recorder gives these four as plain numbers, but names each when it is set alone.
+void SetSwizzles(Texture& texture, Value sources) {
+  constexpr uint64_t kRed = 0x1903;
+  constexpr auto kChannels = std::to_array<std::string_view>({"GL_RED", "GL_GREEN", "GL_BLUE", "GL_ALPHA"});
+  for (size_t channel = 0; channel < kChannels.size(); ++channel) {
+    const uint64_t source = sources[channel].Unsigned();
+    const std::string_view constant = source == 0 ? "GL_ZERO" : "GL_ONE";
+    SetUnlessInitial(texture.fields, fmt::format("GL_TEXTURE_SWIZZLE_{}", kChannels.at(channel)[3]),
+                     source - kRed < kChannels.size() ? kChannels.at(source - kRed) : constant, kChannels.at(channel));
+  }
+}
+
 void TextureParameter(const Step& step) {
   constexpr uint64_t kAllSwizzles = 0x8e46;
   const auto texture = TextureOf(step);
   if (!texture) return;
   const Value name = step[step.call.size() - 2];
   const Value value = step.call.Last();
-  if (name.Unsigned() == kAllSwizzles) {
-    constexpr auto kChannels = std::to_array<std::string_view>({"GL_RED", "GL_GREEN", "GL_BLUE", "GL_ALPHA"});
-    for (size_t channel = 0; channel < kChannels.size(); ++channel)
-      SetUnlessInitial(texture->fields, fmt::format("GL_TEXTURE_SWIZZLE_{}", kChannels.at(channel)[3]),
-                       value[channel].Text(), kChannels.at(channel));
-    return;
-  }
+  if (name.Unsigned() == kAllSwizzles) return SetSwizzles(*texture, value);
   Parameter parameter = ParameterOf(name);
   if (texture->target == kRectangleRow || texture->target == kExternalRow) {
     if (parameter.number == kMinFilter) parameter.initial = "GL_LINEAR";

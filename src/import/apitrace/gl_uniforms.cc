@@ -55,19 +55,30 @@ Executable::Variable VariableOf(const Executable& executable, const std::string&
   return found == executable.variables.end() ? Executable::Variable{} : found->second;
 }
 
+// That of "lights" for "lights[2].color".
+const Declaration* OutermostOf(const Executable& executable, std::string_view name) {
+  return VariableOf(executable, std::string(name.substr(0, name.find_first_of(".[")))).declaration;
+}
+
+// For a uniform that the source does not show, and that may therefore be a sampler.
+void ReachAllUnits(Executable& executable) {
+  executable.reaches_all.set(static_cast<size_t>(Port::kTexture)).set(static_cast<size_t>(Port::kImage));
+}
+
 void NameLocation(Executable& executable, int64_t location, std::string_view name) {
   uint64_t element = 0;
   if (const size_t open = name.rfind('['); name.ends_with(']') && open != std::string_view::npos) {
     std::from_chars(name.begin() + open + 1, name.end(), element);
     name = name.substr(0, open);
   }
+  if (OutermostOf(executable, name) == nullptr) ReachAllUnits(executable);
   executable.locations[location] = {std::string(name), element, VariableOf(executable, std::string(name))};
 }
 
 // An array's elements follow its first location. A number that nothing explains stands for itself.
 const Executable::Location& LocationAt(Executable& executable, int64_t location) {
   const auto after = executable.locations.upper_bound(location);
-  Executable::Location found{.name = {}};
+  Executable::Location found;
   if (after != executable.locations.begin()) {
     const auto& [start, before] = *std::prev(after);
     if (start == location) return before;
@@ -79,7 +90,7 @@ const Executable::Location& LocationAt(Executable& executable, int64_t location)
   }
   if (found.name.empty()) {
     found.name = fmt::format("location {}", location);
-    executable.reaches_all.set(static_cast<size_t>(Port::kTexture)).set(static_cast<size_t>(Port::kImage));
+    ReachAllUnits(executable);
   }
   return executable.locations[location] = std::move(found);
 }
@@ -96,8 +107,7 @@ void SetElement(Executable& executable, const Executable::Location& location, ui
     return executable.uniforms.Set(location.name, text);
   const bool is_indexed = element > 0 || (declaration != nullptr && declaration->is_array);
   const std::string key = is_indexed ? fmt::format("{}[{}]", location.name, element) : location.name;
-  const Declaration* outermost =
-      declaration != nullptr ? declaration : VariableOf(executable, key.substr(0, key.find_first_of(".["))).declaration;
+  const Declaration* outermost = declaration != nullptr ? declaration : OutermostOf(executable, key);
   const bool starts_as_zero = outermost != nullptr && !outermost->has_initializer && !outermost->binding;
   if (starts_as_zero && text.find_first_not_of("(0, )") == std::string_view::npos)
     return executable.uniforms.Erase(key);
@@ -116,7 +126,7 @@ void SetUniform(const Step& step) {
   const size_t first = (step.variant() & kNamesProgram) != 0 ? 2 : 1;
   const int64_t number = step[first - 1].Signed();
   Executable* executable = UniformTarget(step);
-  if (executable == nullptr || number < 0) return;
+  if (executable == nullptr || number < 0 || step.call.size() <= first) return;
   const Executable::Location& location = LocationAt(*executable, number);
   const std::string& name = step.function.core_name;
   if (!name.ends_with('v')) {
@@ -205,6 +215,10 @@ void DeclareUniforms(Executable& executable) {
     executable.reads_matrices |= source->interface.reads_matrices;
     for (const Declaration& declaration : source->interface.declarations) Declare(executable, declaration);
   }
+  // Past this, it takes a draw less time to look at every unit.
+  size_t units = 0;
+  for (const Executable::PortUse& use : executable.port_uses) units += use.units.size();
+  if (units > kMostUnits) executable.reaches_all.set();
 }
 
 Rules UniformRules() {

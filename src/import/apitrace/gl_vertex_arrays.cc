@@ -155,7 +155,11 @@ void BindVertexBuffers(const Step& step) {
 }
 
 void SetElementBuffer(const Step& step) { ArrayCall(step).arrays->indices = step.shared().buffers.Get(step[1]); }
-void BindVertexArray(const Step& step) { step.context.vertex_array = ArrayCall(step).arrays; }
+
+void BindVertexArray(const Step& step) {
+  ArrayCall call(step);
+  step.context.vertex_array = std::move(call.arrays);
+}
 
 void DeleteVertexArrays(const Step& step) {
   Context& context = step.context;

@@ -81,7 +81,7 @@ class GlslScanner {
         ReadLayout();
       } else if (token == "precision") {
         next_ += 2;
-      } else if (token == "uniform" || token == "buffer") {
+      } else if (token == "uniform" || (token == "buffer" && !Peek().empty() && IsWordPart(Peek()[0]))) {
         ReadDeclaration(token == "buffer" ? Port::kStorageBuffer : Port::kUniformBuffer);
       } else if (token == ";") {
         layout_ = {};
@@ -139,7 +139,7 @@ class GlslScanner {
   }
 
   void ReadDeclaration(Port block_port) {
-    for (; IsQualifier(Peek()) || Peek() == "layout";) {
+    while (IsQualifier(Peek()) || Peek() == "layout") {
       if (Take() == "layout") ReadLayout();
     }
     if (Peek() == ";") return;

@@ -8,6 +8,8 @@
 #include <string_view>
 #include <utility>
 
+#include "base/byte_reader.h"
+
 namespace assay::apitrace {
 
 // No record has a length, so nothing can be read after either of these.
@@ -41,10 +43,14 @@ class StreamReader {
     throw StreamMalformed("a number has more than 64 bits");
   }
 
-  uint64_t LittleEndian(int bytes) {
-    uint64_t number = 0;
-    for (int byte = 0; byte < bytes; ++byte) number |= uint64_t{Byte()} << (8 * byte);
-    return number;
+  // Little-endian.
+  template <class Word>
+  Word Fixed() {
+    if (static_cast<size_t>(end_ - next_) >= sizeof(Word))
+      return ByteReader({std::exchange(next_, next_ + sizeof(Word)), sizeof(Word)}).Read<Word>();
+    Word word = 0;
+    for (size_t byte = 0; byte < sizeof(Word); ++byte) word |= Word{Byte()} << (8 * byte);
+    return word;
   }
 
   // Passes on the next `size` bytes as they come, so that a false size allocates nothing.
