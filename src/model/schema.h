@@ -92,6 +92,8 @@ struct ModelField {
   TableId target{};  // Of a row.
   Tie tie = Tie::kLoose;
   bool is_detail = false;
+  // `set` for a run of rows. Not every field has it.
+  bool (*set_all)(Trace& trace, size_t first_row, std::span<const int64_t> values) = nullptr;
   // In place of the above, for text.
   std::optional<std::string_view> (*get_text)(const Trace& trace, size_t row) = nullptr;
   void (*set_text)(Trace& trace, size_t row, std::optional<std::string_view> text) = nullptr;

@@ -121,7 +121,12 @@ struct Rows {
             [](Trace& trace, size_t row, Cell value) { return FromCell(value, At<kMember...>(trace, row)); },
             kTableOfId<T>.value_or(TableId{}),
             tie,
-            std::is_same_v<T, ArgSetId>};
+            std::is_same_v<T, ArgSetId>,
+            [](Trace& trace, size_t row, std::span<const int64_t> values) {
+              bool fits = true;
+              for (const int64_t value : values) fits &= FromCell(value, At<kMember...>(trace, row++));
+              return fits;
+            }};
   }
 
   // An integer whose lowest value says that it is unknown.

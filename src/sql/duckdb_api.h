@@ -31,8 +31,7 @@
   X(scalar_function_set_name) X(scalar_function_set_return_type) X(set_config) X(table_function_set_bind) \
   X(table_function_set_extra_info) X(table_function_set_function) X(table_function_set_init) \
   X(table_function_set_name) X(table_function_supports_projection_pushdown) X(vector_assign_string_element_len) \
-  X(vector_ensure_validity_writable) X(vector_get_data) X(vector_get_validity) X(vector_size) \
-  X(prepare) X(execute_prepared_streaming)
+  X(vector_ensure_validity_writable) X(vector_get_data) X(vector_get_validity) X(vector_size)
 // clang-format on
 
 namespace assay {

@@ -1,7 +1,6 @@
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
-#include <bit>
 #include <filesystem>
 #include <map>
 #include <optional>
@@ -11,18 +10,15 @@
 #include "model/builders/derived.h"
 #include "model/schema_fields.h"
 #include "store/manifest.h"
-#include "store/parquet.h"
 #include "store/store.h"
 #include "store/table_file.h"
-#include "store/text_ids.h"
 
 namespace assay::store {
 namespace {
 
-std::string_view SqlTypeOf(schema::Meaning meaning) {
+bool IsText(schema::Meaning meaning) {
   using enum schema::Meaning;
-  const bool is_text = meaning == kString || meaning == kIdentifier || meaning == kText || meaning == kCode;
-  return is_text ? "VARCHAR" : meaning == kReal ? "DOUBLE" : "BIGINT";
+  return meaning == kString || meaning == kIdentifier || meaning == kText || meaning == kCode;
 }
 
 // What nesting and every analysis take for granted, and a field alone does not show.
@@ -62,10 +58,13 @@ class StoreReader {
   }
 
   Trace Read(bool checks_all) && {
-    // Starting DuckDB takes as long as reading a million slices, so the other workers prepare meanwhile.
-    workers_.ForEach(2, [&](size_t task, size_t /*worker*/) { task == 0 ? StartDuckDb() : Prepare(checks_all); });
+    Plan(checks_all);
     ReadLabels();
-    workers_.ForEach(tasks_.size(), [&](size_t task, size_t /*worker*/) { ReadRows(tasks_[task]); });
+    std::vector<ParquetColumn> columns(workers_.size());
+    workers_.ForEach(tasks_.size(), [&](size_t index, size_t worker) {
+      const Task& task = tasks_[index];
+      task.group == nullptr ? task.file->Check() : ReadRows(task, columns[worker]);
+    });
     if (!IsConsistent(trace_)) throw Error(fmt::format("{} is damaged: its tables do not fit together", folder_));
     Derive(trace_, workers_);
     if (trace_.has_details) trace_.arguments = StoredArguments(FileFor(kArgsTable), contents_.argument_sets);
@@ -74,8 +73,9 @@ class StoreReader {
 
  private:
   struct Task {
-    const schema::ModelTable* table;
-    RowRange rows;
+    const TableFile* file;
+    const schema::ModelTable* table = nullptr;
+    const RowGroup* group = nullptr;  // Null to check the file.
   };
 
   const TableFile& FileFor(std::string_view table) const {
@@ -85,90 +85,91 @@ class StoreReader {
     return found->second;
   }
 
-  void StartDuckDb() { parquet_ = std::make_unique<Parquet>(); }
-
-  void Prepare(bool checks_all) {
+  void Plan(bool checks_all) {
     for (const auto& [name, file] : files_) {
-      if (checks_all || name != kArgsTable) file.Check();
+      if (checks_all || name != kArgsTable) tasks_.push_back({&file});
     }
+    const auto checks = std::ssize(tasks_);
     for (const schema::ModelTable& table : schema::Tables()) {
-      const size_t rows = files_.contains(table.name) ? FileFor(table.name).rows() : 0;
-      table.allocate(trace_, rows);
-      // Each task reads the file's index again, so there are few.
-      const size_t groups = (rows + Parquet::kRowsPerGroup - 1) / Parquet::kRowsPerGroup;
-      const size_t step = (groups + workers_.size() - 1) / workers_.size() * Parquet::kRowsPerGroup;
-      for (size_t first = 0; first < rows; first += step)
-        tasks_.push_back({&table, {first, std::min(first + step, rows)}});
+      const TableFile* const file = files_.contains(table.name) ? &FileFor(table.name) : nullptr;
+      table.allocate(trace_, file != nullptr ? file->rows() : 0);
+      if (file == nullptr) continue;
+      for (const RowGroup& group : file->groups()) tasks_.push_back({file, &table, &group});
     }
-    std::ranges::stable_sort(tasks_, std::greater(), [](const Task& task) { return task.rows.size(); });
+    std::ranges::stable_sort(tasks_.begin() + checks, tasks_.end(), std::greater(),
+                             [](const Task& task) { return task.group->rows.size() * task.table->fields.size(); });
   }
 
   void ReadLabels() {
     const TableFile& file = FileFor(kLabelTable);
-    file.Read(*parquet_, "name::VARCHAR, category::VARCHAR", {0, file.rows()},
-              [&](duckdb_data_chunk chunk, RowRange rows) {
-                const Vector names(chunk, 0);
-                const Vector categories(chunk, 1);
-                for (size_t index = 0; index < rows.size(); ++index) {
-                  const auto id = [&](const Vector& texts) {
-                    return texts.IsNull(index) ? StringId{} : trace_.dictionary.Intern(texts.Text(index));
-                  };
-                  // The dictionary was empty, so a label's id is its row.
-                  if (trace_.dictionary.Intern(Label{id(names), id(categories)}).index != rows.first + index)
-                    throw Error("a label is there twice");
-                }
-              });
+    ParquetColumn names;
+    ParquetColumn categories;
+    const auto id = [&](std::optional<std::string_view> text) {
+      return text ? trace_.dictionary.Intern(*text) : StringId{};
+    };
+    for (const RowGroup& group : file.groups()) {
+      file.Read(group, "name", true, names);
+      file.Read(group, "category", true, categories);
+      for (size_t index = 0; index < group.rows.size(); ++index) {
+        // The dictionary was empty, so a label's id is its row.
+        if (trace_.dictionary.Intern(Label{id(names.Text(index)), id(categories.Text(index))}).index !=
+            group.rows.first + index)
+          file.Fail("a label is there twice");
+      }
+    }
   }
 
-  void ReadRows(const Task& task) {
-    std::vector<const schema::ModelField*> fields;
-    std::vector<std::string> columns;
+  void ReadRows(const Task& task, ParquetColumn& column) {
+    const RowRange rows = task.group->rows;
     for (const schema::ModelField& field : task.table->fields) {
       if (field.is_detail && !trace_.has_details) continue;
-      fields.push_back(&field);
-      columns.push_back(fmt::format(R"("{}"::{})", field.name, SqlTypeOf(field.meaning)));
+      task.file->Read(*task.group, field.name, IsText(field.meaning), column);
+      if (field.meaning == schema::Meaning::kText) {
+        for (size_t index = 0; index < rows.size(); ++index)
+          field.set_text(trace_, rows.first + index, column.Text(index));
+      } else if (!SetNumbers(field, column, rows)) {
+        task.file->Fail(fmt::format("a row from {} on has an impossible {}", rows.first, field.name));
+      }
     }
-    TextIds texts(trace_.dictionary);
-    FileFor(task.table->name)
-        .Read(*parquet_, fmt::to_string(fmt::join(columns, ", ")), task.rows,
-              [&](duckdb_data_chunk chunk, RowRange rows) {
-                for (size_t column = 0; column < fields.size(); ++column)
-                  ReadField(*fields[column], Vector(chunk, column), rows, texts);
-              });
   }
 
-  void ReadField(const schema::ModelField& field, const Vector& vector, RowRange rows, TextIds& texts) {
-    using enum schema::Meaning;
-    const auto fill = [&](const auto& value_at, const auto& is_valid) {
-      const bool is_required = field.tie == schema::Tie::kRequired;
-      for (size_t index = 0; index < rows.size(); ++index) {
-        const schema::Cell cell = vector.IsNull(index) ? std::nullopt : schema::Cell(value_at(index));
-        if (!(cell ? is_valid(*cell) : !is_required) || !field.set(trace_, rows.first + index, cell))
-          throw Error(fmt::format("row {} has an impossible {}", rows.first + index, field.name));
-      }
-    };
-    const auto number = [values = vector.data<int64_t>()](size_t index) { return values[index]; };
-    const auto any = [](int64_t /*value*/) { return true; };
-    const auto below = [](uint64_t count) {
-      return [count](int64_t value) { return static_cast<uint64_t>(value) < count; };
-    };
+  bool SetNumbers(const schema::ModelField& field, ParquetColumn& column, RowRange rows) {
+    if (IsText(field.meaning)) NumberTexts(field.meaning, column);
+    const auto [least, most] = RangeOf(field);
+    if (!column.has_nulls() && field.set_all != nullptr) {
+      bool fits = true;
+      for (const int64_t value : column.numbers()) fits &= value >= least && value <= most;
+      return fits && field.set_all(trace_, rows.first, column.numbers());
+    }
+    for (size_t index = 0; index < rows.size(); ++index) {
+      const schema::Cell cell = column.Number(index);
+      const bool fits = cell ? *cell >= least && *cell <= most : field.tie != schema::Tie::kRequired;
+      if (!fits || !field.set(trace_, rows.first + index, cell)) return false;
+    }
+    return true;
+  }
+
+  // Puts the model's number for each text in place of the column's own.
+  void NumberTexts(schema::Meaning meaning, ParquetColumn& column) {
+    std::vector<int64_t> numbers;
+    for (const std::string_view text : column.texts()) {
+      numbers.push_back(meaning == schema::Meaning::kString ? trace_.dictionary.Intern(text).index
+                        : meaning == schema::Meaning::kCode
+                            ? schema::ToCell(FindCode(text)).value_or(-1)
+                            : static_cast<int64_t>(trace_.dictionary.Identify(text).bits));
+    }
+    if (numbers.empty()) return;
+    for (int64_t& number : column.numbers()) number = numbers[number];
+  }
+
+  std::pair<int64_t, int64_t> RangeOf(const schema::ModelField& field) const {
+    const auto below = [](size_t count) { return std::pair(int64_t{0}, static_cast<int64_t>(count) - 1); };
     switch (field.meaning) {
-      case kText:
-        for (size_t index = 0; index < rows.size(); ++index)
-          field.set_text(trace_, rows.first + index,
-                         vector.IsNull(index) ? std::nullopt : std::optional(vector.Text(index)));
-        return;
-      case kString: return fill([&](size_t index) { return texts.Of(vector.Text(index)).index; }, any);
-      case kIdentifier:
-        return fill([&](size_t index) { return trace_.dictionary.Identify(vector.Text(index)).bits; }, any);
-      case kCode:
-        return fill([&](size_t index) { return schema::ToCell(FindCode(vector.Text(index))).value_or(-1); }, any);
-      case kReal: return fill([&](size_t index) { return std::bit_cast<int64_t>(vector.data<double>()[index]); }, any);
-      case kLabel: return fill(number, below(FileFor(kLabelTable).rows()));
-      case kArguments: return fill(number, below(contents_.argument_sets));
-      case kRow: return fill(number, below(schema::TableOf(field.target).size(trace_)));
-      case kDuration: return fill(number, [](int64_t dur) { return dur >= kOpenDuration; });
-      default: return fill(number, any);
+      case schema::Meaning::kLabel: return below(FileFor(kLabelTable).rows());
+      case schema::Meaning::kArguments: return below(contents_.argument_sets);
+      case schema::Meaning::kRow: return below(schema::TableOf(field.target).size(trace_));
+      case schema::Meaning::kDuration: return {kOpenDuration, INT64_MAX};
+      default: return {INT64_MIN, INT64_MAX};
     }
   }
 
@@ -177,7 +178,6 @@ class StoreReader {
   Trace trace_;
   Contents contents_;
   std::map<std::string, TableFile, std::less<>> files_;
-  std::unique_ptr<Parquet> parquet_;
   std::vector<Task> tasks_;
 };
 

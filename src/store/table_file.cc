@@ -4,14 +4,12 @@
 
 #include <algorithm>
 #include <atomic>
-#include <bit>
 #include <filesystem>
 #include <mutex>
+#include <protozero/exception.hpp>
 #include <utility>
 
 #include "assay/error.h"
-#include "base/text.h"
-#include "store/text_ids.h"
 
 namespace assay::store {
 namespace {
@@ -35,40 +33,46 @@ class LazyArguments {
     file_.Check();
     loaded_.rows = Column<Arg>(file_.rows());
     loaded_.first_row = Column<uint32_t>(sets_ + 1);
-    TextIds keys(loaded_.keys);
+    Columns columns;
     size_t next_set = 0;
-    file_.Read(Parquet(),
-               "arg_set_id::BIGINT, key::VARCHAR, value_type::VARCHAR, int_value::HUGEINT, real_value::DOUBLE, "
-               "string_value::VARCHAR",
-               {0, file_.rows()},
-               [&](duckdb_data_chunk chunk, RowRange rows) { AddChunk(chunk, rows, keys, next_set); });
+    for (const RowGroup& group : file_.groups()) AddGroup(group, columns, next_set);
     std::fill(loaded_.first_row.begin() + next_set, loaded_.first_row.end(), file_.rows());
     is_loaded_.store(true, std::memory_order_release);
   }
 
-  void AddChunk(duckdb_data_chunk chunk, RowRange rows, TextIds& keys, size_t& next_set) {
-    const Vector sets(chunk, 0);
-    const Vector names(chunk, 1);
-    const Vector types(chunk, 2);
-    const Vector integers(chunk, 3);
-    const Vector reals(chunk, 4);
-    const Vector texts(chunk, 5);
-    for (size_t index = 0; index < rows.size(); ++index) {
-      const auto set = static_cast<size_t>(sets.data<int64_t>()[index]);
-      const auto* const type =
-          types.IsNull(index) ? kArgTypeNames.end() : std::ranges::find(kArgTypeNames, types.Text(index));
-      if (set >= sets_ || set + 1 < next_set || names.IsNull(index) || type == kArgTypeNames.end())
-        throw Error(fmt::format("row {} is no argument, or is out of order", rows.first + index));
-      for (; next_set <= set; ++next_set) loaded_.first_row[next_set] = static_cast<uint32_t>(rows.first + index);
-      Arg& arg = loaded_.rows[rows.first + index] = {keys.Of(names.Text(index)), ArgSetId::At(set), 0,
-                                                     static_cast<ArgType>(type - kArgTypeNames.begin())};
+  struct Columns {
+    ParquetColumn sets, keys, types, integers, reals, texts;
+  };
+
+  void AddGroup(const RowGroup& group, Columns& columns, size_t& next_set) {
+    auto& [sets, keys, types, integers, reals, texts] = columns;
+    file_.Read(group, "arg_set_id", false, sets);
+    file_.Read(group, "key", true, keys);
+    file_.Read(group, "value_type", true, types);
+    file_.Read(group, "int_value", false, integers);
+    file_.Read(group, "real_value", false, reals);
+    file_.Read(group, "string_value", true, texts);
+    std::vector<StringId> key_ids;
+    for (const std::string_view key : keys.texts()) key_ids.push_back(loaded_.keys.Intern(key));
+    std::vector<std::string_view> copies;
+    for (const std::string_view text : texts.texts()) copies.push_back(loaded_.text.Copy(text));
+
+    for (size_t index = 0, row = group.rows.first; row < group.rows.last; ++index, ++row) {
+      const auto set = static_cast<size_t>(sets.Number(index).value_or(-1));
+      const std::optional<int64_t> key = keys.Number(index);
+      const auto* const type = std::ranges::find(kArgTypeNames, types.Text(index));
+      if (set >= sets_ || set + 1 < next_set || !key || type == kArgTypeNames.end())
+        file_.Fail(fmt::format("row {} is no argument, or is out of order", row));
+      for (; next_set <= set; ++next_set) loaded_.first_row[next_set] = static_cast<uint32_t>(row);
+      Arg& arg =
+          loaded_.rows[row] = {key_ids[*key], ArgSetId::At(set), 0, static_cast<ArgType>(type - kArgTypeNames.begin())};
       if (arg.type == ArgType::kText) {
-        const std::string_view text = texts.IsNull(index) ? "" : loaded_.text.Copy(texts.Text(index));
+        const std::optional<int64_t> number = texts.Number(index);
+        const std::string_view text = number ? copies[*number] : "";
         arg.text_data = text.data();
         arg.text_size = static_cast<uint32_t>(text.size());
       } else {
-        arg.bits = arg.type == ArgType::kReal ? std::bit_cast<uint64_t>(reals.data<double>()[index])
-                                              : static_cast<uint64_t>(integers.WideInteger(index));
+        arg.bits = (arg.type == ArgType::kReal ? reals : integers).Number(index).value_or(0);
       }
     }
   }
@@ -88,20 +92,29 @@ TableFile::TableFile(const std::string& folder, std::string_view table, StoredTa
       file_(SeekableFile::Open(name_)) {
   if (file_->size() != stored_.bytes)
     Fail(fmt::format("it has {} bytes, and the manifest says {}", file_->size(), stored_.bytes));
-  if (stored_.rows > kMostRows) Fail("the manifest gives it too many rows");
+  Guarded([&] { groups_ = ReadRowGroups(*file_); });
+  if (stored_.rows > kMostRows || stored_.rows != (groups_.empty() ? 0 : groups_.back().rows.last))
+    Fail("the manifest gives it another number of rows");
 }
 
 void TableFile::Check() const {
   if (Checksum(*file_) != stored_.xxh3) Fail("its checksum is not that in the manifest");
 }
 
-void TableFile::Read(const Parquet& parquet, std::string_view columns, RowRange rows,
-                     const Parquet::ChunkVisitor& visit) const {
+void TableFile::Read(const RowGroup& group, std::string_view column, bool is_text, ParquetColumn& into) const {
+  const auto chunk = group.columns.find(column);
+  if (chunk == group.columns.end() || (chunk->second.type == ParquetType::kBytes) != is_text)
+    Fail(fmt::format("it lacks the column {}", column));
+  Guarded([&] { into.Read(chunk->second, group.rows.size()); });
+}
+
+void TableFile::Guarded(const std::function<void()>& read) const {
   try {
-    parquet.Read(file_->path(), columns, rows, visit);
+    read();
   } catch (const Error& error) {
-    const std::string_view message = error.what();
-    Fail(Printable(message.substr(0, message.find('\n'))));
+    Fail(error.what());
+  } catch (const protozero::exception&) {
+    Fail("a number in it is cut short");
   }
 }
 

@@ -1,33 +1,39 @@
 #pragma once
 
+#include <functional>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/seekable_file.h"
 #include "store/manifest.h"
-#include "store/parquet.h"
+#include "store/parquet_column.h"
 
 namespace assay::store {
 
-// One table of a stored trace. It stays open, and so stays the same if the folder is replaced.
+// One table of a stored trace. It stays open, and so stays the same if the folder is replaced. Its methods throw
+// Error, with the file's name.
 class TableFile {
  public:
-  // Throws Error if it is missing, or has another size than the manifest says.
+  // It must have the size and the rows that the manifest says.
   TableFile(const std::string& folder, std::string_view table, StoredTable stored);
 
   size_t rows() const { return stored_.rows; }
+  std::span<const RowGroup> groups() const { return groups_; }
 
-  // These throw Error, with the file's name.
   void Check() const;
-  void Read(const Parquet& parquet, std::string_view columns, RowRange rows, const Parquet::ChunkVisitor& visit) const;
+  void Read(const RowGroup& group, std::string_view column, bool is_text, ParquetColumn& into) const;
+  [[noreturn]] void Fail(std::string_view reason) const;
 
  private:
-  [[noreturn]] void Fail(std::string_view reason) const;
+  void Guarded(const std::function<void()>& read) const;
 
   std::string name_;
   StoredTable stored_;
   std::shared_ptr<const SeekableFile> file_;
+  std::vector<RowGroup> groups_;
 };
 
 // They are read when the first is asked for.

@@ -14,7 +14,7 @@
 #include "model/table_columns.h"
 #include "model/tables.h"
 #include "store/manifest.h"
-#include "store/parquet.h"
+#include "store/parquet_writer.h"
 #include "store/store.h"
 
 namespace assay::store {
@@ -129,7 +129,7 @@ uint64_t Write(const Trace& trace, const std::string& folder, const Workers& wor
   PendingFolder pending(folder);
   const StoredLabels labels(trace);
   const std::vector<TableSchema> tables = StoredTables(trace, labels, workers);
-  Parquet parquet;
+  ParquetWriter parquet;
   std::vector<const PendingFile*> files;
   for (const TableSchema& table : tables) {
     parquet.Add(table, trace.dictionary);
