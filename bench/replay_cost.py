@@ -9,10 +9,11 @@ import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from apitrace_data import Capture, Pointer
+from apitrace_data import Capture, Pointer, snappy
 
 ASSAY = Path(__file__).resolve().parents[1] / "build/bin/assay"
 OBJECTS, MESHES, TEXTURES, PROGRAMS = 400, 60, 40, 8
+DISPLAYS = Pointer(0x55C1_F922_FBD0), Pointer(0x5606_CE86_CBD0)
 VERTEX_SHADER = "in vec3 position;\nuniform mat4 model;\nvoid main() { gl_Position = model * vec4(position, 1); }\n"
 FRAGMENT_SHADER = "uniform vec4 tint;\nuniform sampler2D skin;\nvoid main() { gl_FragColor = tint * %d.0; }\n"
 
@@ -36,7 +37,7 @@ def load(gl: Capture) -> None:
 
 
 def generate(first: Path, second: Path, calls: int) -> int:
-    """Every object moves in every frame. The second capture differs in its last draw, whose ordinal is returned."""
+    """Every object moves in every frame. The second run has other addresses, and differs at the ordinal returned."""
     gl, draws = Capture(), 0
     gl.make_current(0x1000)
     load(gl)
@@ -55,12 +56,12 @@ def generate(first: Path, second: Path, calls: int) -> int:
             gl.glUniform4f(location=1, v0=item / OBJECTS, v1=0.3, v2=0.6, v3=1.0)
             gl.glDrawElements(mode="GL_TRIANGLES", count=300 + 3 * item, type="GL_UNSIGNED_SHORT", indices=None)
             draws += 1
-        gl.glXSwapBuffers(dpy=Pointer(1), drawable=2)
-    for path, count in ((first, 3), (second, 6)):
+        gl.glXSwapBuffers(dpy=DISPLAYS[0], drawable=2)
+    for path, count, display in zip((first, second), (3, 6), DISPLAYS, strict=True):
         size = len(gl.stream)
         gl.glDrawElements(mode="GL_TRIANGLES", count=count, type="GL_UNSIGNED_SHORT", indices=None)
         literal = path.with_suffix(".literal")
-        literal.write_bytes(gl.file())
+        literal.write_bytes(snappy(bytes(gl.stream).replace(gl.value(DISPLAYS[0]), gl.value(display))))
         subprocess.run(["apitrace", "repack", literal, path], check=True, capture_output=True)
         literal.unlink()
         del gl.stream[size:]
@@ -87,7 +88,7 @@ def measure(folder: Path, calls: int) -> Iterator[tuple[str, Path, float, float,
 
     ours = min(milliseconds(replay, (1,)) for _ in range(3))
     # Without --calls, it compares only the first ten thousand.
-    diff = milliseconds(["apitrace", "diff", "--tool=diff", f"--calls=0-{2 * calls}", first, second], (0, 1))
+    diff = milliseconds(["apitrace", "diff", f"--calls=0-{2 * calls}", first, second], (0, 1))
     yield "Time of `replay A B` / `apitrace diff`", first, ours, diff, 0.1
     dumps = sum(milliseconds(["apitrace", "dump", path]) for path in (first, second))
     yield "Time of `replay A B` / `apitrace dump` of both", first, ours, dumps, 1

@@ -23,13 +23,14 @@ import perf_inputs
 import perfetto_inputs
 import recorder_data
 import recorder_inputs
+import replay_cost
 
 BUILD = Path(__file__).resolve().parents[1] / "build"
 ASSAY = BUILD / "bin/assay"
 KATRA_PEER = BUILD / "interop/release/katra-peer"
 HTA = [BUILD / "hta/bin/python", Path(__file__).with_name("hta_peer.py")]
 KINETO = inputs.SHARED.parent / "corpus/public/chrome-json/kineto-diff-control.json.gz"
-PARTS = ["json", "perfetto", "perf", "rtos", "causes", "gpu", "capture"]
+PARTS = ["json", "perfetto", "perf", "rtos", "causes", "gpu", "capture", "replay"]
 
 Command = Sequence[str | Path]
 
@@ -187,6 +188,10 @@ class Bench:
         for each in capture_cost.measure(BUILD / "bin", trace, bursts=10 * self.rounds):
             yield Row(each.measure, trace, each.ours_ns, each.theirs_ns, "ns", each.target)
 
+    def replay(self, calls: int) -> Iterator[Row]:
+        for name, trace, ours, theirs, target in replay_cost.measure(self.scratch, calls):
+            yield Row(name, trace, ours, theirs, "ms", target)
+
     def scheduling(self, events: int, calls: Path) -> Iterator[Row]:
         stream = self.scratch / "stream.psf"
         recorder_inputs.generate_stream(stream, events)
@@ -260,6 +265,8 @@ def measure(bench: Bench, options: argparse.Namespace) -> Iterator[Row]:
         yield from bench.gpu(KINETO)
     if "capture" in parts:
         yield from bench.zones()
+    if "replay" in parts:
+        yield from bench.replay(calls=options.events // 10)
     if "interop" in parts:
         yield from bench.katra(options.events // 4)
     if "json" in parts:
