@@ -10,9 +10,11 @@ declare -A packages=(
            libbrotli-dev libpng-dev libsnappy-dev
            libacl1-dev libbz2-dev liblz4-dev liblzma-dev libxml2-dev nettle-dev zlib1g-dev" # These for libarchive.a.
   [demo]="clang-16"
-  [bench]="isal libdeflate-tools linux-perf python3 time"
+  [bench]="apitrace libgl-dev isal libdeflate-tools linux-perf python3 time"
   [test]="chromium clang-format-16 clang-tidy-16 eslint mypy node-typescript python3-pytest python3-pytest-xdist
-          golang-go protobuf-compiler python3-protobuf python3-venv rustfmt-web shellcheck zstd"
+          golang-go protobuf-compiler python3-protobuf python3-venv rustfmt-web shellcheck zstd
+          apitrace-tracers gfxreconstruct glslang-tools libegl-dev libegl-mesa0 libgl1-mesa-dri libgles-dev libvulkan-dev
+          mesa-vulkan-drivers"
   [interop]="cargo-web rust-web-clippy"
   [hta]="python3-venv"
 )

@@ -45,9 +45,9 @@ void AddContents(const Trace& trace, Report& report) {
   count(trace.samples.size(), "counts.samples", is_summed ? "summed value" : "sample");
   uint64_t calls = 0;
   for (const CallCount& function : trace.graphics.calls) calls += function.calls;
-  count(calls, "counts.calls", "call");
-  count(trace.graphics.frames.size(), "counts.frames", "frame");
-  count(trace.graphics.draws.size(), "counts.draws", "draw");
+  count(calls, "calls", "call");
+  count(trace.graphics.frames.size(), "frames", "frame");
+  count(trace.graphics.draws.size(), "draws", "draw");
   count(trace.sched.size(), "sched_slices", "run on a CPU", "runs on a CPU");
   count(trace.log.size(), "messages", "message");
   count(trace.aux_streams.size(), "aux_streams", "hardware-trace stream");

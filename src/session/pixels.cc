@@ -129,8 +129,8 @@ class PixelComparison {
       result_ = {.doubt = failure.what()};
     }
     if (result_.unstable > 0)
-      result_.doubt = fmt::format("{} of {} from their own second replay",
-                                  Counted(result_.unstable, "image differs", "images differ"), result_.images);
+      result_.doubt =
+          fmt::format("{} of {} images differ from their own second replay", result_.unstable, result_.images);
     if (common_ == 0) result_.doubt = "there are no draws to compare";
     return std::move(result_);
   }

@@ -44,3 +44,16 @@ def test_one_run_has_a_call_tree_flows_and_samples_in_zones(assay, programs):
     assert "toy::Update;toy::StepPhysics;toy::Integrate " in assay.text(
         "flame", programs.trace, "--samples", "--folded"
     )
+
+
+def test_replay_finds_a_planted_shader_and_draws_shows_it(assay, programs):
+    play(programs)
+    usual = programs.trace.rename(programs.trace.with_name("usual"))
+    play(programs, "--plant", "hitch")
+    assert assay.json("replay", usual, programs.trace)["verdict"] == "same"
+    assert assay.json("frames", programs.trace)["frames"] == 120
+    play(programs, "--plant", "shader")
+    report = assay.json("replay", usual, programs.trace, status=(1,))
+    assert (report["frame"], report["markers"], report["field"]) == (PLANTED_FRAME, "render/sparks", "fragment")
+    draw = assay.json("draws", programs.trace, "--at", str(report["first_divergent_draw"]))
+    assert "0.2, 0.5);" in draw["shaders"]["fragment"]

@@ -1,5 +1,7 @@
 """A small trace of each family. Together they fill every table of the model."""
 
+from apitrace_data import Capture as GlCapture
+from apitrace_data import Pointer
 from events import event, meta, span
 from katra_data import FENCE_WAIT, FILE_READ, Capture
 from perf_data import Recording, spe_record, spe_recording
@@ -66,7 +68,25 @@ def causal():
     return capture.file()
 
 
+def graphics():
+    gl = GlCapture()
+    gl.make_current(0x10)
+    gl.program(1, "void main() {}", "out vec4 colour;", tint=0)
+    gl.glUseProgram(program=1)
+    for red in (0.25, 0.5):
+        gl.glUniform1f(location=0, v0=red)
+        gl.draw()
+        gl.glXSwapBuffers(dpy=Pointer(1), drawable=2)
+    return gl.file()
+
+
+def marks():
+    return [event("i", "draw", 5, cat="assay", args={"vertices": 3}), event("i", "frame", 9, cat="assay")]
+
+
 FAMILIES = {
+    "gl.trace": graphics,
+    "marks.json": marks,
     "browser.json": browser,
     "training.json": lambda: random_training(1, 30).trace(),
     "perf.data": profile,

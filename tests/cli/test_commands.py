@@ -131,7 +131,7 @@ def test_bad_usage(assay, words, complaint):
 
 def test_unreadable_input(assay, tmp_path):
     assert "No such file" in assay.error(tmp_path / "absent.json")
-    assert "Is a directory" in assay.error(tmp_path)
+    assert "holds no trace" in assay.error(tmp_path)
 
 
 @pytest.mark.parametrize("command", ["summary", "verify", "top", "tree", "flame", "query"])

@@ -13,7 +13,7 @@ from families import FAMILIES
 from test_corpus import CORPUS
 
 VERSION_1 = Path(__file__).with_name("version1.assay")
-COMMANDS = ["summary", "verify", "tree", "samples", "aux", "sched", "critical-path", "gpu", "log"]
+COMMANDS = ["summary", "verify", "tree", "samples", "aux", "sched", "critical-path", "gpu", "log", "frames", "replay"]
 TABLES = "select table_name from information_schema.tables order by 1"
 
 
@@ -87,11 +87,12 @@ def test_version_1_opens_whole(assay):
     old, new = (json.loads((folder / "manifest.json").read_text()) for folder in (VERSION_1, again))
     assert old["version"] == 1
     assert all(table["rows"] for table in old["tables"].values())
+    schemas = f"""select parse_filename(file_name, true), string_agg('"' || name || '"', ',')
+                  from parquet_schema('{VERSION_1}/*.parquet') where type is not null group by 1"""
     differences = " union all ".join(
-        f"""select '{name}', count(*) from (from '{VERSION_1}/{name}.parquet' except all
-            select columns(c -> c in (select column_name from (describe '{VERSION_1}/{name}.parquet')))
-            from '{again}/{name}.parquet')"""
-        for name in old["tables"]
+        f"""select '{name}', count(*) from (select {columns} from '{VERSION_1}/{name}.parquet'
+            except all select {columns} from '{again}/{name}.parquet')"""
+        for name, columns in assay.rows([], schemas)
     )
     assert dict(assay.rows([], differences)) == dict.fromkeys(old["tables"], 0)
     for key in old.keys() - {"version", "tables", "source"}:

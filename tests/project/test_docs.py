@@ -36,7 +36,7 @@ def test_every_option():
         for command in commands
         for flag in re.findall(r"^  (?:-\w,)?(--[\w-]+)", assay(command, "--help").stdout, re.M)
     }
-    assert undocumented(options - {"--output", "--file"}, "commands.md", "sql.md", "critical-path.md", "gpu.md") == []
+    assert undocumented(options - {"--output", "--file"}, "commands.md", "sql.md", "critical-path.md", "gpu.md", "frames.md") == []
 
 
 def test_a_missing_name_is_noticed():
