@@ -18,6 +18,8 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
   add_compile_options(-Wno-restrict -Wno-array-bounds -Wno-stringop-overflow -Wno-stringop-overread
                       -Wno-maybe-uninitialized)
 endif()
+# In a batch every file is included, so GCC takes its anonymous types for those of a header.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 if(ASSAY_WARNINGS_AS_ERRORS)
   add_compile_options(-Werror)
 endif()
@@ -32,11 +34,13 @@ set(CMAKE_BUILD_RPATH "$ORIGIN/../lib" ${PROJECT_BINARY_DIR}/lib)
 add_link_options(LINKER:--disable-new-dtags LINKER:--as-needed)
 
 find_package(absl REQUIRED)
+find_package(Boost REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(Snappy REQUIRED)
 find_package(TBB REQUIRED)
+find_path(TOML_INCLUDE_DIR toml++/toml.h REQUIRED)
 find_package(utf8cpp REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(libraries REQUIRED IMPORTED_TARGET libbrotlidec libdw libelf libisal libpng libtraceevent libzstd libutf8proc libxxhash)
@@ -59,9 +63,9 @@ file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cc)
 list(FILTER library_sources EXCLUDE REGEX "/src/cli/[^/]*$")
 add_library(assay STATIC ${library_sources})
 target_include_directories(assay PUBLIC include PRIVATE src ${PROJECT_BINARY_DIR})
-target_include_directories(assay SYSTEM PRIVATE ${DUCKDB_INCLUDE_DIR})
+target_include_directories(assay SYSTEM PRIVATE ${DUCKDB_INCLUDE_DIR} ${TOML_INCLUDE_DIR})
 target_link_libraries(assay PRIVATE absl::flat_hash_map absl::flat_hash_set absl::node_hash_map absl::strings fmt::fmt TBB::tbb utf8cpp PkgConfig::libraries
-                                    nlohmann_json::nlohmann_json Snappy::snappy ${ARCHIVE_LIBRARY} ${libarchive_STATIC_LIBRARIES}
+                                    Boost::headers nlohmann_json::nlohmann_json Snappy::snappy ${ARCHIVE_LIBRARY} ${libarchive_STATIC_LIBRARIES}
                                     ${IBERTY_LIBRARY} ${OPENCSD_C_API_LIBRARY} ${OPENCSD_LIBRARY} ${CMAKE_DL_LIBS})
 if(IPT_LIBRARY)
   target_link_libraries(assay PRIVATE ${IPT_LIBRARY})
@@ -72,20 +76,29 @@ set(common_headers <absl/container/flat_hash_map.h> <fmt/format.h> <algorithm> <
                    <memory> <mutex> <optional> <span> <string> <variant> <vector>)
 target_precompile_headers(assay PRIVATE ${common_headers})
 
-# clang-tidy spends most of its time in the same system headers, so the lint preset gives it each layer as one file.
-set_target_properties(assay PROPERTIES UNITY_BUILD_MODE GROUP)
+# Compilers and clang-tidy spend most of their time on the same templates, so files are compiled in batches, each from
+# one part of the source.
+set(ASSAY_FILES_PER_BATCH 10 CACHE STRING "How many of the library's files are compiled as one")
+set_target_properties(assay PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+set(parts "import/(perf|perfetto|tracerecorder|katra|profiles|apitrace|gfxr)|export/convert|analysis/diff|[a-z]+")
 foreach(source IN LISTS library_sources)
-  string(REGEX REPLACE ".*/src/(import/perf|import/perfetto|import/tracerecorder|import/katra|import/profiles|import/apitrace|import/gfxr|export/convert|[a-z]+)/.*" "\\1" layer ${source})
-  string(MAKE_C_IDENTIFIER ${layer} layer)
-  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${layer})
+  string(REGEX REPLACE ".*/src/(${parts})/.*" "\\1" part ${source})
+  string(MAKE_C_IDENTIFIER ${part} part)
+  list(LENGTH files_of_${part} earlier)
+  list(APPEND files_of_${part} ${source})
+  math(EXPR batch "${earlier} / ${ASSAY_FILES_PER_BATCH}")
+  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${part}_${batch})
 endforeach()
+# The Python module is a shared library.
+set_target_properties(assay PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden
+                                       VISIBILITY_INLINES_HIDDEN ON)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cc)
 add_executable(assay_cli ${cli_sources})
 set_target_properties(assay_cli PROPERTIES OUTPUT_NAME assay)
 target_include_directories(assay_cli PRIVATE src)
 target_compile_definitions(assay_cli PRIVATE ASSAY_VERSION="${PROJECT_VERSION}")
-target_link_libraries(assay_cli PRIVATE assay CLI11::CLI11 fmt::fmt PkgConfig::libedit)
+target_link_libraries(assay_cli PRIVATE assay absl::strings CLI11::CLI11 fmt::fmt PkgConfig::libedit)
 
 if(ASSAY_TESTS)
   find_package(simdjson REQUIRED)

@@ -57,12 +57,12 @@ class Bench:
         self.scratch = scratch
 
     @staticmethod
-    def milliseconds(command: Command, runs: int = 3) -> float:
+    def milliseconds(command: Command, runs: int = 3, check: bool = True) -> float:
         """The fastest of `runs` whole processes, as the baseline is the best of three passes."""
 
         def once() -> float:
             start = time.perf_counter()
-            subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
+            subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=check)
             return 1000 * (time.perf_counter() - start)
 
         return min(once() for _ in range(runs))
@@ -89,6 +89,9 @@ class Bench:
         baseline = partial(self.baseline_milliseconds, trace)
         yield Row("Time of `summary` / baseline", trace, *self.compare([ASSAY, trace], baseline), "ms", 1)
         yield Row("Peak memory / file size", trace, self.peak_megabytes(trace), trace.stat().st_size / 1e6, "MB", 0.5)
+        load: Command = [ASSAY, "verify", trace]
+        times = self.compare([ASSAY, "diff", trace, trace], lambda: 2 * self.milliseconds(load, check=False))
+        yield Row("Time of `diff` / loading both", trace, *times, "ms", 1.2)
         queries = inputs.SHARED / "queries.sql"
         if queries.exists() and trace.name == "kineto.json":
             times = self.compare([ASSAY, "query", trace, "-f", queries], baseline)

@@ -7,7 +7,7 @@ declare -A packages=(
   [build]="ca-certificates cmake g++ ninja-build pkgconf libabsl-dev libarchive-dev libcli11-dev libdw-dev libedit-dev
            libfmt-dev libgtest-dev libiberty-dev libisal-dev libopencsd-dev libprotozero-dev libsimdjson-dev
            libtbb-dev libtraceevent-dev libutf8proc-dev libutfcpp-dev libxxhash-dev libzstd-dev nlohmann-json3-dev
-           libbrotli-dev libpng-dev libsnappy-dev
+           libboost-dev libbrotli-dev libpng-dev libsnappy-dev libtomlplusplus-dev
            libacl1-dev libbz2-dev liblz4-dev liblzma-dev libxml2-dev nettle-dev zlib1g-dev" # These for libarchive.a.
   [demo]="clang-16"
   [bench]="apitrace libgl-dev isal libdeflate-tools linux-perf python3 time"

@@ -23,6 +23,10 @@ struct TextOptions {
 void WriteText(const Report& report, const TextOptions& options, const Sink& sink);
 void WriteJson(const Report& report, const Sink& sink);
 void WriteCsv(const Report& report, const Sink& sink);
+/// What text shows, and the caveats, for a pull request.
+void WriteMarkdown(const Report& report, const Sink& sink);
+/// The report of Session::Check, with a test case for each row.
+void WriteJunit(const Report& report, const Sink& sink);
 
 /// Runs `write` into a file that appears whole or not at all. Throws Error if a write fails.
 void WriteFile(const std::string& path, const std::function<void(const Sink&)>& write);

@@ -40,6 +40,7 @@ enum class Style : uint8_t {
   kText,     ///< Whole, and blank if unknown.
   kLength,   ///< A duration, and blank if there is none.
   kMoment,   ///< A timestamp, shown as a filter would take it.
+  kChange,   ///< A relative change, such as 0.15, shown as +15.0%.
 };
 
 struct Field {

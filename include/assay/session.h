@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "assay/budgets.h"
+#include "assay/diff.h"
 #include "assay/error.h"
 #include "assay/frames.h"
 #include "assay/options.h"
@@ -78,6 +80,11 @@ class Session {
   /// says what was written, left out and changed. If it is unmeasurable, nothing was. Needs `LoadOptions::details`.
   Report Convert(const std::string& path, const ConvertOptions& options = {}) const;
 
+  /// Judges each limit of each budget. Those on a query need `LoadOptions::details`.
+  Report Check(const CheckOptions& options);
+  /// The TOML of budgets that this trace meets with room to spare. Empty if it has nothing to measure.
+  std::string ProposeBudgets() const;
+
   /// Runs SQL statements, and gives a table for each that has rows to show; the last has the key "rows".
   /// The trace must have been opened with `LoadOptions::details`.
   Report Query(std::string_view sql);
@@ -85,6 +92,7 @@ class Session {
   void CancelQuery();
 
  private:
+  friend class Diff;
   struct State;
   explicit Session(std::unique_ptr<State> state);
   std::unique_ptr<State> state_;

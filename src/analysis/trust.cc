@@ -13,16 +13,6 @@
 namespace assay {
 namespace {
 
-void CheckCodes(const VerifyOptions& options) {
-  std::vector<std::string_view> names;
-  for (const CodeInfo& info : AllCodes()) names.push_back(info.name);
-  std::sort(names.begin(), names.end());
-  for (const std::string& code : options.allow) {
-    if (std::binary_search(names.begin(), names.end(), code)) continue;
-    throw Error(fmt::format("{} is not a finding code. The codes are: {}", Excerpt(code), fmt::join(names, ", ")));
-  }
-}
-
 bool Fails(const Finding& finding, const VerifyOptions& options) {
   return !IsAllowed(finding, options) && (options.strict || Describe(finding.code).severity == Severity::kError);
 }
@@ -62,12 +52,22 @@ void AddInputs(const Trace& trace, Report& report) {
 
 }  // namespace
 
+void CheckCodes(const std::vector<std::string>& codes) {
+  std::vector<std::string_view> names;
+  for (const CodeInfo& info : AllCodes()) names.push_back(info.name);
+  std::sort(names.begin(), names.end());
+  for (const std::string& code : codes) {
+    if (std::binary_search(names.begin(), names.end(), code)) continue;
+    throw Error(fmt::format("{} is not a finding code. The codes are: {}", Excerpt(code), fmt::join(names, ", ")));
+  }
+}
+
 bool IsAllowed(const Finding& finding, const VerifyOptions& options) {
   return std::find(options.allow.begin(), options.allow.end(), Describe(finding.code).name) != options.allow.end();
 }
 
 Report Judge(const Trace& trace, const VerifyOptions& options) {
-  CheckCodes(options);
+  CheckCodes(options.allow);
   const Trace::Source& source = trace.source;
   const auto unless_empty = [](std::string_view text) { return text.empty() ? Value() : Value(text); };
   Report report;

@@ -14,6 +14,8 @@ namespace assay {
 // Throws Error if an allowed code is not one.
 Report Judge(const Trace& trace, const VerifyOptions& options);
 
+// Throws Error unless each is the name of a code.
+void CheckCodes(const std::vector<std::string>& codes);
 bool IsAllowed(const Finding& finding, const VerifyOptions& options);
 
 Line VerdictLine(const Trace& trace, const VerifyOptions& options, Verdict verdict);

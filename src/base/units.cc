@@ -46,6 +46,10 @@ Formatter TimeFormatter(bool is_in_ticks) {
   return [](__int128_t ticks) { return FormatCount(ticks) + (ticks == 1 ? " tick" : " ticks"); };
 }
 
+std::string FormatChange(double fraction) {
+  return fraction >= 9.995 ? fmt::format("×{:.0f}", fraction + 1) : fmt::format("{:+.1f}%", 100 * fraction);
+}
+
 std::string FormatBytes(uint64_t bytes) {
   static constexpr auto kUnits =
       std::to_array<Unit>({{"B", 1000}, {"kB", 1000}, {"MB", 1000}, {"GB", 1000}, {"TB", 1}});

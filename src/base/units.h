@@ -10,6 +10,7 @@ namespace assay {
 std::string FormatCount(__int128_t count);  // "1,234,567"
 std::string FormatDuration(__int128_t ns);  // "12.3 ms"
 std::string FormatBytes(uint64_t bytes);    // "4.56 MB"
+std::string FormatChange(double fraction);  // "+15.0%"
 
 // FormatDuration, or one that writes "1,234 ticks".
 using Formatter = std::string (*)(__int128_t);

@@ -5,6 +5,7 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <filesystem>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -26,6 +27,8 @@ constexpr const char* kFooter = R"(Examples:
   assay critical-path run.katra             What the end was waiting for
   assay sched ram.bin                       Task timing and priority inversions on an RTOS
   assay replay old.trace new.trace          The first draw that a change altered
+  assay diff --base a*.json --head b*.json  What got slower, beyond noise
+  assay check trace.json --budgets ci.toml  Fail a build that is over its budgets
   assay convert ram.bin -o ram.pftrace      For the Perfetto UI, or another tool
   assay convert ranks/ -o run.assay         Merge a folder, and store it to open faster
   assay record -- ./program                 Profile a program with perf, then summarise
@@ -144,6 +147,30 @@ void TakeSql(Arguments& arguments) {
   arguments.traces.pop_back();
 }
 
+double ParseThreshold(std::string_view text) {
+  constexpr int kDigits = 4;
+  const bool is_percent = text.ends_with('%');
+  const ScaledDecimal number = ParseScaledDecimal(text.substr(0, text.find_last_not_of("% ") + 1), kDigits);
+  if (!number.ok() || number.value < 0)
+    throw Error(fmt::format("--threshold takes a percentage, such as 5%, not {}", Excerpt(text)));
+  const double value = static_cast<double>(number.value) / 10'000;
+  // No one means a threshold of 0.1% by "0.1", nor one of 500% by "5".
+  return is_percent || value >= 1 ? value / 100 : value;
+}
+
+void TakeSides(Arguments& arguments) {
+  std::vector<std::string>& traces = arguments.traces;
+  if (arguments.base.empty() && arguments.head.empty() && traces.size() == 2) {
+    arguments.base = {traces.front()};
+    arguments.head = {traces.back()};
+  } else if (arguments.base.empty() || arguments.head.empty() || !traces.empty()) {
+    throw Error("diff takes two traces, or any number of runs as --base A... --head B...");
+  }
+  traces = arguments.base;
+  traces.insert(traces.end(), arguments.head.begin(), arguments.head.end());
+  if (std::ranges::count(traces, "-") > 1) throw Error("standard input can be read only once");
+}
+
 class Parser {
  public:
   Parser() {
@@ -166,6 +193,8 @@ class Parser {
     AddFrames();
     AddDraws();
     AddReplay();
+    AddDiff();
+    AddCheck();
     AddQuery();
     AddConvert();
     AddRecord();
@@ -196,6 +225,7 @@ class Parser {
       throw Error("give the command after --, as in: assay record -- ./program");
     arguments_.record.command = command;
     if (arguments_.command == Command::kQuery) TakeSql(arguments_);
+    if (arguments_.command == Command::kDiff) TakeSides(arguments_);
     return std::move(arguments_);
   }
 
@@ -235,8 +265,10 @@ class Parser {
         ->expected(CLI::detail::expected_max_vector_size, CLI::detail::expected_max_vector_size)
         ->allow_extra_args(false)
         ->take_all();
-    AddChoice(app, "--format", arguments_.format, {"text", "json", "csv"},
-              "JSON and CSV are exact, and have every row");
+    std::vector<std::string> formats = {"text", "json", "csv"};
+    if (command == Command::kDiff || command == Command::kCheck) formats.emplace_back("markdown");
+    if (command == Command::kCheck) formats.emplace_back("junit");
+    AddChoice(app, "--format", arguments_.format, formats, "JSON and CSV are exact, and have every row");
     app.add_option("-o,--output", arguments_.output, "Write to a file, whole or not at all")->type_name("FILE");
     AddCount(app, "--threads", arguments_.load.threads, "One for each core by default");
     AddCount(app, "--chunk-bytes", arguments_.load.chunk_bytes, "How much one thread parses at a time")->group("");
@@ -289,6 +321,10 @@ class Parser {
                                "  assay verify trace.json\n"
                                "  assay verify trace.json --allow unclosed_slice,end_without_begin");
     app.add_flag("--strict", arguments_.verify.strict, "Fail on warnings too");
+    AddAllow(app);
+  }
+
+  void AddAllow(CLI::App& app) {
     app.add_option("--allow", arguments_.verify.allow, "Excuse these findings")
         ->type_name("CODE")
         ->delimiter(',')
@@ -441,6 +477,39 @@ class Parser {
         ->type_name("DIR")
         ->needs(pixels);
     AddCount(app, "-n,--limit", arguments_.limit, "The most differences: 20 in text by default; 0 for all");
+  }
+
+  void AddDiff() {
+    CLI::App& app = AddCommand(Command::kDiff, "diff", "What got slower, and is it beyond noise?",
+                               "  assay diff old.json new.json\n"
+                               "  assay diff --base old/*.json --head new/*.json --fail-on-slower --format markdown\n"
+                               "  assay diff old.data new.data -o changes.svg");
+    app.get_option("TRACE")->description("The base and the head, if each has one run")->required(false);
+    app.get_option("--output")->description("Write to a file; one that ends in .svg gets a flame graph");
+    for (const auto& [flag, runs, help] : {std::tuple("--base", &arguments_.base, "The runs before the change"),
+                                           std::tuple("--head", &arguments_.head, "The runs after it")}) {
+      app.add_option(flag, *runs, help)->type_name("TRACE");
+    }
+    AddChoice(app, "--by", arguments_.diff.by, {"name", "path"}, "What is matched; a path is a name with its callers");
+    app.add_option_function<std::string>(
+           "--threshold", [this](const std::string& text) { arguments_.diff.threshold = ParseThreshold(text); },
+           "Smaller changes are ignored; 5% by default")
+        ->type_name("PERCENT");
+    app.add_flag("--exact-names", arguments_.diff.exact_names, "Keep step numbers and addresses in names");
+    app.add_flag("--fail-on-slower", arguments_.fail_on_slower, "Exit with 1 if something is slower");
+    AddCount(app, "-n,--limit", arguments_.limit, "The most rows in a table: 10 in text by default; 0 for all");
+    AddStackOptions(app);
+    AddInlining(app, false);
+    AddFilters(app, arguments_.filter, "Only these names");
+  }
+
+  void AddCheck() {
+    CLI::App& app = AddCommand(Command::kCheck, "check", "Is it within its budgets? Sets the exit status",
+                               "  assay check trace.json --budgets budgets.toml --init\n"
+                               "  assay check trace.json --budgets budgets.toml --format junit -o budgets.xml");
+    app.add_option("--budgets", arguments_.budgets, "TOML, with a [[budget]] for each")->type_name("FILE");
+    app.add_flag("--init", arguments_.proposes_budgets, "Propose budgets from the trace, as that file or the output");
+    AddAllow(app);
   }
 
   void AddConvert() {

@@ -6,6 +6,7 @@
 #include <variant>
 #include <vector>
 
+#include "assay/diff.h"
 #include "assay/frames.h"
 #include "assay/options.h"
 
@@ -26,11 +27,13 @@ enum class Command : uint8_t {
   kFrames,
   kDraws,
   kReplay,
+  kDiff,
+  kCheck,
   kQuery,
   kConvert,
   kRecord
 };
-enum class OutputFormat : uint8_t { kText, kJson, kCsv };
+enum class OutputFormat : uint8_t { kText, kJson, kCsv, kMarkdown, kJunit };
 
 enum ExitStatus : uint8_t { kDone = 0, kFailed = 1, kBadUsage = 2, kUnmeasurable = 3 };
 
@@ -69,6 +72,12 @@ struct Arguments {
   std::optional<uint32_t> draw;
   std::optional<uint32_t> frame;
   ReplayOptions replay;
+  std::vector<std::string> base;  // The runs of a diff, which `traces` then lists as well.
+  std::vector<std::string> head;
+  DiffOptions diff;
+  bool fail_on_slower = false;
+  std::string budgets;
+  bool proposes_budgets = false;
   std::string converted = "-";  // Where `convert` writes. Its report is the output.
   TargetFormat to = TargetFormat::kAuto;
   RecordOptions record;

@@ -1,5 +1,4 @@
 #include <fmt/core.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -14,8 +13,10 @@
 #include "base/input.h"
 #include "base/output_file.h"
 #include "cli/arguments.h"
+#include "cli/loading.h"
 #include "cli/printing.h"
 #include "cli/record.h"
+#include "cli/regressions.h"
 #include "cli/shell.h"
 #include "cli/terminal.h"
 #include "export/convert/target.h"
@@ -89,29 +90,6 @@ void Prepare(Arguments& arguments) {
     throw Error("the SQL is empty");
 }
 
-Session Load(const Arguments& arguments) {
-  // Unwinding keeps every sampled binary open.
-  if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
-    files.rlim_cur = files.rlim_max;
-    setrlimit(RLIMIT_NOFILE, &files);
-  }
-  ProgressBar bar;
-  LoadOptions options = arguments.load;
-  options.on_progress = [&](const LoadProgress& progress) { bar.Update(progress); };
-  return Session::Merge(arguments.traces, options);
-}
-
-ExitStatus StatusOf(const Report& report) {
-  if (report.verdict == Verdict::kUnmeasurable) return kUnmeasurable;
-  return report.verdict == Verdict::kFail || report.verdict == Verdict::kDivergent ? kFailed : kDone;
-}
-
-ExitStatus Show(const Arguments& arguments, const Report& report) {
-  PrintReport(arguments, report);
-  PrintCaveats(report.caveats);
-  return StatusOf(report);
-}
-
 // A summary describes a damaged trace like any other, and its screen lists the damage. The gate is `verify`.
 ExitStatus RunSummary(const Session& session, const Arguments& arguments) {
   Report report = session.Summary(arguments.filter);
@@ -159,12 +137,12 @@ ExitStatus RunQuery(Session& session, const Arguments& arguments) {
 ExitStatus RunReplay(Arguments arguments, size_t limit) {
   arguments.replay.limit = limit;
   std::vector<std::string>& traces = arguments.traces;
-  if (traces.size() == 1) return Show(arguments, Load(arguments).Replay(arguments.replay));
+  if (traces.size() == 1) return Show(arguments, Load(arguments.traces, arguments.load).Replay(arguments.replay));
   if (traces.size() > 2) throw Error("replay takes one capture or two");
   if (traces[0] == "-" && traces[1] == "-") throw Error("standard input can be read only once");
   auto second = std::async(std::launch::async, Session::Open, traces[1], arguments.load);
   traces.pop_back();
-  const Session first = Load(arguments);
+  const Session first = Load(arguments.traces, arguments.load);
   return Show(arguments, first.Replay(second.get(), arguments.replay));
 }
 
@@ -183,7 +161,9 @@ ExitStatus Run(Arguments arguments) {
     return arguments.limit.value_or(arguments.format == OutputFormat::kText ? in_text : 0);
   };
   if (arguments.command == Command::kReplay) return RunReplay(arguments, limit(kTopRows));
-  Session session = Load(arguments);
+  if (arguments.command == Command::kDiff) return RunDiff(arguments);
+  if (arguments.command == Command::kCheck) return RunCheck(arguments);
+  Session session = Load(arguments.traces, arguments.load);
   const bool is_by_function = arguments.command == Command::kTop || arguments.command == Command::kSamples;
   const bool inlined = is_by_function ? CountsInlinedFrames(session, arguments) : arguments.load.inlined_frames;
   switch (arguments.command) {
@@ -213,7 +193,9 @@ ExitStatus Run(Arguments arguments) {
     case Command::kDraws:
       return Show(arguments, arguments.draw ? session.DrawAt(*arguments.draw)
                                             : session.Draws({arguments.filter, arguments.frame, limit(0)}));
-    case Command::kReplay: break;
+    case Command::kReplay:
+    case Command::kDiff:
+    case Command::kCheck: break;
     case Command::kConvert: return RunConvert(session, arguments);
     case Command::kQuery: return RunQuery(session, arguments);
   }

@@ -34,8 +34,21 @@ void PrintReport(const Arguments& arguments, const Report& report) {
       case OutputFormat::kText: return WriteText(report, text, sink);
       case OutputFormat::kJson: return WriteJson(report, sink);
       case OutputFormat::kCsv: return WriteCsv(report, sink);
+      case OutputFormat::kMarkdown: return WriteMarkdown(report, sink);
+      case OutputFormat::kJunit: return WriteJunit(report, sink);
     }
   });
+}
+
+ExitStatus StatusOf(const Report& report) {
+  if (report.verdict == Verdict::kUnmeasurable) return kUnmeasurable;
+  return report.verdict == Verdict::kFail || report.verdict == Verdict::kDivergent ? kFailed : kDone;
+}
+
+ExitStatus Show(const Arguments& arguments, const Report& report) {
+  PrintReport(arguments, report);
+  PrintCaveats(report.caveats);
+  return StatusOf(report);
 }
 
 }  // namespace assay::cli

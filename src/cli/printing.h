@@ -13,4 +13,9 @@ void Deliver(const Arguments& arguments, const std::function<void(const Sink&)>&
 // In the format that was asked for, without the caveats that go to standard error.
 void PrintReport(const Arguments& arguments, const Report& report);
 
+ExitStatus StatusOf(const Report& report);
+
+// Prints the report and its caveats, and gives its status.
+ExitStatus Show(const Arguments& arguments, const Report& report);
+
 }  // namespace assay::cli

@@ -4,12 +4,14 @@
 #include <xxhash.h>
 
 #include <algorithm>
+#include <cmath>
 #include <string>
 #include <vector>
 
 #include "base/text.h"
 #include "base/units.h"
 #include "export/buffered_sink.h"
+#include "export/xml_text.h"
 #include "generated/flame_css.h"
 #include "generated/flame_js.h"
 
@@ -22,22 +24,19 @@ constexpr size_t kNoteHeight = 17;
 constexpr size_t kHeaderHeight = 68;
 constexpr double kNarrowestLabel = 0.015;
 
-std::string Xml(std::string_view text) {
-  std::string escaped;
-  for (const char c : Printable(text)) {
-    escaped += c == '&'   ? "&amp;"
-               : c == '<' ? "&lt;"
-               : c == '>' ? "&gt;"
-               : c == '"' ? "&quot;"
-                          : std::string_view(&c, 1);
-  }
-  return escaped;
-}
-
 // A name has the same warm colour everywhere, and in every graph.
 std::string Colour(std::string_view name) {
   const uint64_t hash = XXH3_64bits(name.data(), name.size());
   return fmt::format("#{:02x}{:02x}{:02x}", 238 + hash % 18, 140 + (hash >> 8) % 85, 80 + (hash >> 16) % 45);
+}
+
+// Red for more and blue for less, at their deepest for a doubling or a halving.
+std::string Colour(const CallTree::Change& change, Int128 self) {
+  if (!change.is_real) return "#d9d9de";
+  const double ratio =
+      static_cast<double>(self + 1) / static_cast<double>(std::max<Int128>(change.earlier_self, 0) + 1);
+  const auto pale = static_cast<int>(195 - 95 * std::min(std::abs(std::log2(ratio)), 1.0));
+  return ratio > 1 ? fmt::format("#ff{0:02x}{0:02x}", pale) : fmt::format("#{:02x}{:02x}ff", pale, pale + 30);
 }
 
 struct Placed {
@@ -69,19 +68,23 @@ void WriteFrame(const CallTree& tree, const Placed& frame, size_t top, BufferedS
     return is_time ? TimeFormatter(tree.is_in_ticks)(sum) : Xml(FormatWeight(sum, tree.unit));
   };
   const std::string name = frame.node == 0 ? "all" : Xml(node.name);
-  const std::string figures = fmt::format("{}{} ({:.2f}%), self {}, {}{}", amount(node.total),
-                                          is_time ? "" : " " + Xml(tree.event), 100 * width, amount(node.self),
-                                          Counted(node.count, is_time          ? "slice"
-                                                              : tree.is_summed ? "record"
-                                                                               : "sample"),
-                                          node.open > 0 ? fmt::format(", {} open", node.open) : "");
+  std::string figures = fmt::format("{}{} ({:.2f}%), self {}, ", amount(node.total),
+                                    is_time ? "" : " " + Xml(tree.event), 100 * width, amount(node.self));
+  std::string colour = frame.node == 0 ? "#d9d9de" : Colour(node.name);
+  if (tree.changes.empty()) {
+    figures += Counted(node.count, is_time ? "slice" : tree.is_summed ? "record" : "sample");
+    if (node.open > 0) figures += fmt::format(", {} open", node.open);
+  } else {
+    figures += "was " + amount(tree.changes[frame.node].earlier_self);
+    colour = Colour(tree.changes[frame.node], node.self);
+  }
   out << fmt::format(
              R"(<svg class="frame{}" x="{:.4f}%" y="{}" width="{:.4f}%" height="{}" data-x="{}" data-w="{}" data-depth="{}">)",
              node.open > 0 ? " open" : "", 100 * x, top + node.depth * kRowHeight, 100 * width, kRowHeight - 1, x,
              width, node.depth)
       << fmt::format(
              R"(<title>{}&#10;{}</title><rect width="100%" height="100%" fill="{}"/><text x="4" y="12.5">{}</text></svg>)",
-             name, figures, frame.node == 0 ? "#d9d9de" : Colour(node.name), width >= kNarrowestLabel ? name : "")
+             name, figures, colour, width >= kNarrowestLabel ? name : "")
       << "\n";
 }
 

@@ -21,8 +21,6 @@ constexpr size_t kNarrowestName = 16;
 constexpr size_t kWidestPadding = 200;
 constexpr size_t kDeepestIndent = 24;
 
-bool IsName(Style style) { return style == Style::kName || style == Style::kOutline; }
-
 // In eighths of a column.
 std::string Bar(double share) {
   static constexpr std::array<std::string_view, 9> kBlocks = {" ", "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█"};
@@ -34,6 +32,13 @@ std::string Bar(double share) {
     eighths -= filled;
   }
   return bar;
+}
+
+// Rounded down, so that a window from there holds the moment.
+std::string MomentText(Int128 ts, Timebase timebase) {
+  if (timebase.is_in_ticks) return fmt::to_string(ts);
+  const Int128 microseconds = std::max<Int128>(ts - timebase.start, 0) / 1000;
+  return fmt::format("{}.{:06}s", microseconds / 1'000'000, microseconds % 1'000'000);
 }
 
 class TextTable {
@@ -72,28 +77,8 @@ class TextTable {
 
   std::string Cell(size_t row, size_t column) const {
     const Style style = table_.fields()[column].style;
-    const Value value = table_.At(row, column);
-    if (std::holds_alternative<std::monostate>(value))
-      return style == Style::kPlain                             ? "NULL"
-             : IsName(style)                                    ? "(unnamed)"
-             : style == Style::kText || style == Style::kLength ? ""
-                                                                : "-";
-    if (const auto* integer = std::get_if<Int128>(&value)) {
-      if (style == Style::kCount) return FormatCount(*integer);
-      if (style == Style::kDuration || style == Style::kLength) return TimeFormatter(timebase_.is_in_ticks)(*integer);
-      if (style == Style::kMoment) return MomentText(*integer);
-    }
-    if (const auto* real = std::get_if<double>(&value); real != nullptr && style == Style::kShare)
-      return fmt::format("{:.1f}%", 100 * *real);
-    const std::string text = Printable(ExactText(value));
+    const std::string text = CellText(table_.At(row, column), style, timebase_);
     return style == Style::kOutline ? Indentation(row) + text : text;
-  }
-
-  // Rounded down, so that a window from there holds the moment.
-  std::string MomentText(Int128 ts) const {
-    if (timebase_.is_in_ticks) return fmt::to_string(ts);
-    const Int128 microseconds = std::max<Int128>(ts - timebase_.start, 0) / 1000;
-    return fmt::format("{}.{:06}s", microseconds / 1'000'000, microseconds % 1'000'000);
   }
 
   // Past a point, the depth is a number: indenting a deep tree in full would take the square of its size.
@@ -137,8 +122,8 @@ class TextTable {
     }
   }
 
-  template <class CellText>
-  std::string Row(const CellText& text_of, std::optional<size_t> row) const {
+  template <class TextOf>
+  std::string Row(const TextOf& text_of, std::optional<size_t> row) const {
     std::string line(indent_);
     for (const Layout& column : columns_) {
       const std::string text = IsName(column.style) ? Shorten(text_of(column), column.width) : text_of(column);
@@ -166,6 +151,24 @@ class TextTable {
 };
 
 }  // namespace
+
+std::string CellText(const Value& value, Style style, Timebase timebase) {
+  if (std::holds_alternative<std::monostate>(value))
+    return style == Style::kPlain                             ? "NULL"
+           : IsName(style)                                    ? "(unnamed)"
+           : style == Style::kText || style == Style::kLength ? ""
+                                                              : "-";
+  if (const auto* integer = std::get_if<Int128>(&value)) {
+    if (style == Style::kCount) return FormatCount(*integer);
+    if (style == Style::kDuration || style == Style::kLength) return TimeFormatter(timebase.is_in_ticks)(*integer);
+    if (style == Style::kMoment) return MomentText(*integer, timebase);
+  }
+  if (const auto* real = std::get_if<double>(&value)) {
+    if (style == Style::kShare) return fmt::format("{:.1f}%", 100 * *real);
+    if (style == Style::kChange) return FormatChange(*real);
+  }
+  return Printable(ExactText(value));
+}
 
 bool IsShownAsText(const Table& table) {
   return std::any_of(table.fields().begin(), table.fields().end(), [&](const Field& field) {

@@ -5,6 +5,11 @@
 
 namespace assay {
 
+inline bool IsName(Style style) { return style == Style::kName || style == Style::kOutline; }
+
+// As people read it, and printable.
+std::string CellText(const Value& value, Style style, Timebase timebase);
+
 // Whether it has anything for people: a field with a title, and rows unless it is a query's result.
 bool IsShownAsText(const Table& table);
 

@@ -30,6 +30,12 @@ struct CallTree {
     Int128 self = 0;
   };
 
+  // How a node's self differs from that in an earlier tree.
+  struct Change {
+    Int128 earlier_self = 0;
+    bool is_real = false;
+  };
+
   // Lists each node's children, in order of name. To be called when the nodes are complete.
   void LinkChildren();
   std::span<const NodeId> Children(NodeId node) const;
@@ -45,6 +51,8 @@ struct CallTree {
   Int128 left_out = 0;     // The sum of the negative stacks, if they are not kept.
   bool is_in_ticks = false;
   std::deque<std::string> own_names;
+
+  std::vector<Change> changes;  // For each node, in the tree of a diff.
 
   std::vector<NodeId> children;
   std::vector<NodeId> first_child;  // Into `children`: for each node, and one more.

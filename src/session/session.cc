@@ -2,20 +2,21 @@
 
 #include <fmt/core.h>
 
-#include <atomic>
 #include <filesystem>
 #include <utility>
 
 #include "analysis/analyses.h"
+#include "analysis/budgets/budgets.h"
 #include "analysis/caveats.h"
 #include "analysis/frames/frames.h"
 #include "base/output_file.h"
 #include "export/flame_svg.h"
 #include "export/folded.h"
+#include "session/budget_file.h"
 #include "session/convert.h"
 #include "session/pixels.h"
 #include "session/sources.h"
-#include "sql/database.h"
+#include "session/state.h"
 
 namespace assay {
 namespace {
@@ -55,34 +56,6 @@ void Flame::WriteFolded(const Sink& sink) const { assay::WriteFolded(state_->fol
 void Flame::WriteSvg(const Sink& sink) const {
   WriteFlameSvg(state_->folded.tree, state_->title, report().caveats, sink);
 }
-
-struct Session::State {
-  explicit State(unsigned threads) : workers(threads) {}
-
-  // `needed` is the narrowest purpose that answers the question.
-  const Trace& For(Purpose needed) const {
-    const bool is_enough =
-        purpose == needed || purpose == Purpose::kAny || (purpose == Purpose::kTotals && needed != Purpose::kAny);
-    if (!is_enough) throw Error("the trace was opened with a LoadOptions::purpose that leaves this question out");
-    return trace;
-  }
-
-  const Trace& Detailed(std::string_view use, Purpose needed = Purpose::kAny) const {
-    if (!For(needed).has_details)
-      throw Error(fmt::format("{} needs a trace that was opened with LoadOptions::details", use));
-    return trace;
-  }
-
-  // Adds what holds for every result.
-  Report Timed(Report report) const { return WithSource(trace, std::move(report)); }
-
-  Workers workers;
-  std::vector<std::string> paths;
-  Trace trace;
-  Purpose purpose = Purpose::kAny;
-  std::unique_ptr<Database> database;  // Opened by the first query.
-  std::atomic<Database*> open_database = nullptr;
-};
 
 Session::Session(std::unique_ptr<State> state) : state_(std::move(state)) {}
 Session::Session(Session&&) noexcept = default;
@@ -175,6 +148,15 @@ Report Session::Convert(const std::string& path, const ConvertOptions& options) 
   const Trace& trace = state_->Detailed("converting");
   for (const std::string& input : state_->paths) RefuseToReplace(input, path);
   return ConvertTrace(trace, state_->workers, path, options);
+}
+
+Report Session::Check(const CheckOptions& options) {
+  const auto run_query = [this](std::string_view sql) { return std::move(Query(sql).tables.back()); };
+  return state_->Timed(CheckBudgets(state_->For(Purpose::kTotals), options, run_query));
+}
+
+std::string Session::ProposeBudgets() const {
+  return FormatBudgets(assay::ProposeBudgets(state_->For(Purpose::kTotals)));
 }
 
 Report Session::Query(std::string_view sql) {

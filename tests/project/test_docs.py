@@ -5,6 +5,8 @@ import re
 import subprocess
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).resolve().parents[2]
 
 
@@ -36,8 +38,28 @@ def test_every_option():
         for command in commands
         for flag in re.findall(r"^  (?:-\w,)?(--[\w-]+)", assay(command, "--help").stdout, re.M)
     }
-    assert undocumented(options - {"--output", "--file"}, "commands.md", "sql.md", "critical-path.md", "gpu.md", "frames.md") == []
+    pages = "commands.md", "sql.md", "critical-path.md", "gpu.md", "frames.md", "diff.md", "budgets.md"
+    assert undocumented(options - {"--output", "--file"}, *pages) == []
 
 
 def test_a_missing_name_is_noticed():
     assert undocumented(["truncated", "no_such_code"], "findings.md") == ["no_such_code"]
+
+
+def block(page, language, index=0):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)[index]
+
+
+@pytest.mark.parametrize(("length", "status"), [(10_000, 0), (12_000, 1), (20_000, 1)])
+def test_the_recipe_for_ci(tmp_path, length, status):
+    names = [{"ph": "M", "name": "thread_name", "pid": 1, "tid": 1, "args": {"name": "Main"}}]
+    for side, dur in (("old", 10_000), ("new", length)):
+        frames = [{"ph": "X", "name": "render all", "pid": 1, "tid": 1, "ts": n * dur, "dur": dur} for n in range(9)]
+        (tmp_path / side).mkdir()
+        (tmp_path / side / "bench").write_text(f"#!/bin/sh\necho '{json.dumps(names + frames)}' > $1")
+        (tmp_path / side / "bench").chmod(0o755)
+    (tmp_path / "budgets.toml").write_text(block("budgets.md", "toml"))
+    environment = {"PATH": f"{ROOT}/build/bin:/usr/bin:/bin"}
+    assert subprocess.run(["sh", "-ec", block("budgets.md", "sh", -1)], cwd=tmp_path, env=environment).returncode == status
+    assert ("<failure" in (tmp_path / "budgets.xml").read_text()) == (length > 16_600)
+    assert ("**SLOWER**" in (tmp_path / "diff.md").read_text()) == (length > 10_000)

@@ -54,7 +54,7 @@ void DrawBuilder::AddGap(Level level, std::string_view what, bool is_total) {
 
 StateTable::Entry& StateTable::EntryFor(std::string_view key) {
   const auto [found, is_new] = index_.try_emplace(AsKey(key), entries_.size());
-  if (is_new) entries_.push_back({std::string(key)});
+  if (is_new) entries_.push_back({.key = std::string(key), .key_digest = Digest::Of(key)});
   return entries_[found->second];
 }
 
@@ -97,25 +97,26 @@ std::optional<std::string_view> StateTable::Text(std::string_view key) const {
   return entries_[found->second].text;
 }
 
-void StateTable::Append(const Entry& entry, Digest before, DrawBuilder& builder) {
+void StateTable::Append(Entry& entry, Digest before, DrawBuilder& builder) {
   Graphics& graphics = builder.trace_.graphics;
   if (graphics.states.size() == kMostRows) throw Error(fmt::format("the limit is {} changes of state", kMostRows));
+  if (!entry.key_id) entry.key_id = builder.Intern(entry.key);
   Digest digest = graphics.DigestOf(committed_.id);
   (digest -= before) += entry.digest;
-  graphics.states.push_back({committed_.id, builder.Intern(entry.key),
-                             entry.has_text ? builder.Intern(entry.text) : StringId{}, entry.child, digest});
+  graphics.states.push_back(
+      {committed_.id, entry.key_id, entry.has_text ? builder.Intern(entry.text) : StringId{}, entry.child, digest});
   committed_ = {StateId::At(graphics.states.size() - 1), committed_.changes + 1};
 }
 
 StateId StateTable::Commit(DrawBuilder& builder) {
   if (dirty_.empty()) return committed_.id;
-  static thread_local std::vector<std::pair<const Entry*, Digest>> changed;
+  static thread_local std::vector<std::pair<Entry*, Digest>> changed;
   changed.clear();
   for (const uint32_t index : dirty_) {
     Entry& entry = entries_[index];
     entry.is_dirty = false;
     const Digest before = std::exchange(entry.digest, {});
-    if (entry.has_text) entry.digest = Digest::Of({Digest::Of(entry.key), Digest::Of(entry.text)});
+    if (entry.has_text) entry.digest = Digest::Of({entry.key_digest, Digest::Of(entry.text)});
     if (entry.child)
       entry.digest = Digest::Of({Digest::Of(entry.key, 1), builder.trace_.graphics.DigestOf(entry.child)});
     if (entry.digest == before) continue;
@@ -133,7 +134,7 @@ StateId StateTable::Commit(DrawBuilder& builder) {
     for (const auto& [entry, before] : changed) Append(*entry, before, builder);
   } else {
     committed_ = {};
-    for (const Entry& entry : entries_) {
+    for (Entry& entry : entries_) {
       if (entry.digest != Digest{}) Append(entry, {}, builder);
     }
   }

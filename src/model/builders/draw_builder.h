@@ -68,12 +68,14 @@ class StateTable {
     StateId child;
     bool has_text = false;
     bool is_dirty = false;
+    StringId key_id;  // Once it is interned.
+    Digest key_digest;
     Digest digest;  // As of the last commit. Zero if the field was absent.
   };
 
   Entry& EntryFor(std::string_view key);
   void Touch(Entry& entry);
-  void Append(const Entry& entry, Digest before, DrawBuilder& builder);
+  void Append(Entry& entry, Digest before, DrawBuilder& builder);
 
   std::vector<Entry> entries_;
   absl::flat_hash_map<std::string, uint32_t> index_;
