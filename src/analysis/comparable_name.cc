@@ -18,7 +18,7 @@ bool EndsWithCounterWord(std::string_view text) {
   const size_t end = text.find_last_not_of(" _-:=[(") + 1;
   return std::ranges::any_of(kWords, [&](std::string_view word) {
     // Without a separator, "step2" is more likely a function than a count.
-    if (end == text.size() || !absl::EndsWithIgnoreCase(text.substr(0, end), word)) return false;
+    if (end == text.size() || !absl::EndsWithIgnoreCase({text.data(), end}, {word.data(), word.size()})) return false;
     const size_t start = end - word.size();
     return start == 0 || !absl::ascii_isalpha(text[start - 1]) || absl::ascii_isupper(text[start]);
   });

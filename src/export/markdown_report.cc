@@ -30,7 +30,7 @@ std::string Inline(std::string_view text) {
 }
 
 // A table is cut at its bars before anything else is read. Some parsers let a backslash undo the escape of one.
-std::string InCell(std::string_view markdown) {
+std::string InCell(const std::string& markdown) {
   return absl::StrReplaceAll(markdown, {{"\\|", "\\ \\|"}, {"|", "\\|"}});
 }
 

@@ -1,6 +1,7 @@
 #include "session/budget_file.h"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/str_join.h>
 #include <absl/strings/str_split.h>
 #include <fmt/format.h>
 #include <toml++/toml.h>
@@ -60,7 +61,7 @@ struct Entry {
 // In the order of the file.
 std::vector<Entry> EntriesOf(const toml::table& table) {
   std::vector<Entry> entries;
-  for (const auto& [key, value] : table) entries.push_back({absl::AsciiStrToLower(key.str()), &value});
+  for (const auto& [key, value] : table) entries.push_back({absl::AsciiStrToLower(std::string(key.str())), &value});
   std::ranges::sort(entries,
                     [](const Entry& a, const Entry& b) { return a.value->source().begin < b.value->source().begin; });
   return entries;
@@ -138,8 +139,7 @@ class BudgetReader {
     if (subject == nullptr) RefuseWithoutSubject(node, entries);
     if (budget.subject == Budget::Subject::kQuery) {
       budget.sql = Text(*subject->value, "sql");
-      budget.label = fmt::to_string(
-          fmt::join(Words(absl::StrSplit(budget.sql, absl::ByAnyChar(" \t\r\n"), absl::SkipEmpty())), " "));
+      budget.label = absl::StrJoin(absl::StrSplit(budget.sql, absl::ByAnyChar(" \t\r\n"), absl::SkipEmpty()), " ");
     } else if (budget.subject == Budget::Subject::kFrames && subject->value->value_exact<bool>() == true) {
       budget.label = "frames";
     } else {
@@ -235,7 +235,7 @@ std::string TomlTime(Int128 ns) {
 
 std::vector<Budget> ParseBudgets(std::string_view toml, const std::string& name) {
   const BudgetReader reader(name);
-  for (size_t number = 1; const std::string_view line : absl::StrSplit(toml, '\n')) {
+  for (size_t number = 1; const auto line : absl::StrSplit(absl::string_view(toml.data(), toml.size()), '\n')) {
     if (line.size() > kLongestBudgetLine)
       reader.Refuse(number, fmt::format("a line may have up to {} bytes", kLongestBudgetLine));
     ++number;

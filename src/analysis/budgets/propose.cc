@@ -22,8 +22,8 @@ Int128 WithRoom(Int128 figure) {
   return std::min<Int128>((roomy + step - 1) / step * step, kEndOfTime);
 }
 
-std::string PatternFor(std::string_view name) {
-  if (ComparableName(name) == name) return std::string(name);
+std::string PatternFor(const std::string& name) {
+  if (ComparableName(name) == name) return name;
   return ComparableName(absl::StrReplaceAll(name, {{"\\", "\\\\"}, {"*", "\\*"}, {"?", "\\?"}, {"[", "\\["}}));
 }
 
@@ -63,7 +63,7 @@ void ProposeForSlices(const Trace& trace, std::vector<Budget>& budgets) {
   size_t proposed = 0;
   for (const NameTotal& each : SumSlices(Selection(trace, {})).names) {
     if (proposed == kProposedOfAKind || tried.size() == 3 * kProposedOfAKind) return;
-    const std::string pattern = PatternFor(trace.dictionary[each.name]);
+    const std::string pattern = PatternFor(std::string(trace.dictionary[each.name]));
     if (each.self == 0 || pattern.empty() || !tried.insert(pattern).second) continue;
     proposed += Propose(trace, {.filter = {.names = {pattern}}}, budgets) ? 1 : 0;
   }
