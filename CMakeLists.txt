@@ -3,6 +3,7 @@ project(assay VERSION 0.1.0 LANGUAGES CXX)
 
 option(ASSAY_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(ASSAY_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
+option(ASSAY_PYTHON "Define the Python module, which needs nanobind" OFF)
 option(ASSAY_TESTS "Define the test and benchmark targets" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -58,6 +59,7 @@ include(cmake/embed.cmake)
 
 embed_text(src/export/flame.css kFlameCss)
 embed_text(src/export/flame.js kFlameJs)
+embed_text(src/export/report.css kReportCss)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cc)
 list(FILTER library_sources EXCLUDE REGEX "/src/cli/[^/]*$")
@@ -100,6 +102,9 @@ target_include_directories(assay_cli PRIVATE src)
 target_compile_definitions(assay_cli PRIVATE ASSAY_VERSION="${PROJECT_VERSION}")
 target_link_libraries(assay_cli PRIVATE assay absl::strings CLI11::CLI11 fmt::fmt PkgConfig::libedit)
 
+if(ASSAY_PYTHON)
+  add_subdirectory(python)
+endif()
 if(ASSAY_TESTS)
   find_package(simdjson REQUIRED)
   add_subdirectory(tests/unit EXCLUDE_FROM_ALL)

@@ -1,10 +1,10 @@
 # Every target first installs the Debian packages that it needs and that are missing.
 JOBS ?= $(shell nproc)
-PYTHON := /usr/bin/python3
+PYTHON := build/tools/bin/python
 BUILD := cmake --build --parallel $(JOBS) --preset
 CARGO := cd tests/interop && PATH=/usr/bin:$$PATH CARGO_TARGET_DIR=$(CURDIR)/build/interop cargo
 
-.PHONY: all demo test check lint format bench interop clean test-tools
+.PHONY: all demo python test check lint format bench interop clean test-tools
 
 all:
 	@scripts/setup.sh build
@@ -18,10 +18,16 @@ demo: all
 	clang++-16 -std=c++20 -O2 -Iinclude -Isrc -ftime-trace -c src/model/builders/nesting.cc -o build/demo/clang.o
 	build/bin/assay build/demo/clang.json
 
+# Leaves the package in build/python. To install it, use pip.
+python: all
+	@scripts/setup.sh python
+	@test -d build/python || cmake --preset release -DASSAY_PYTHON=ON -DPython_EXECUTABLE=$(CURDIR)/$(PYTHON)
+	$(BUILD) release
+
 test: check lint
 
 # Every test runs twice: as released, and under ASan and UBSan.
-check: test-tools all
+check: test-tools python
 	@test -f build/debug/build.ninja || cmake --preset debug
 	$(BUILD) release --target unit_tests simdjson_pass workload zone_cost capture_tests
 	$(BUILD) debug --target assay_cli unit_tests
@@ -30,14 +36,14 @@ check: test-tools all
 	ASSAY=build/debug/bin/assay $(PYTHON) -m pytest -n $(JOBS) tests/cli
 	$(PYTHON) -m pytest -n $(JOBS) tests
 
-lint: test-tools
+lint: test-tools python
 	scripts/lint.sh
 
 format: test-tools
 	scripts/lint.sh --fix
 
 # TRACES="a.json b.json" measures your own files.
-bench: all
+bench: python
 	@scripts/setup.sh bench hta
 	$(BUILD) release --target simdjson_pass workload zone_cost
 	$(PYTHON) bench/run.py $(TRACES)
@@ -51,7 +57,7 @@ interop: test-tools all
 	$(PYTHON) bench/run.py --only interop
 
 test-tools:
-	@scripts/setup.sh build demo bench test
+	@scripts/setup.sh build demo bench test python
 
 clean:
 	rm -rf build

@@ -21,6 +21,7 @@ import causal_inputs
 import inputs
 import perf_inputs
 import perfetto_inputs
+import python_cost
 import recorder_data
 import recorder_inputs
 import replay_cost
@@ -30,7 +31,7 @@ ASSAY = BUILD / "bin/assay"
 KATRA_PEER = BUILD / "interop/release/katra-peer"
 HTA = [BUILD / "hta/bin/python", Path(__file__).with_name("hta_peer.py")]
 KINETO = inputs.SHARED.parent / "corpus/public/chrome-json/kineto-diff-control.json.gz"
-PARTS = ["json", "perfetto", "perf", "rtos", "causes", "gpu", "capture", "replay"]
+PARTS = ["json", "perfetto", "perf", "rtos", "causes", "gpu", "capture", "replay", "python"]
 
 Command = Sequence[str | Path]
 
@@ -195,6 +196,16 @@ class Bench:
         for name, trace, ours, theirs, target in replay_cost.measure(self.scratch, calls):
             yield Row(name, trace, ours, theirs, "ms", target)
 
+    def python(self, operators: Path, traces: int) -> Iterator[Row]:
+        yield Row("Time to Polars / to load", operators, *python_cost.to_polars(operators, self.rounds), "ms", 1)
+        folder = self.scratch / "fleet"
+        python_cost.make_fleet(folder, traces)
+        for question in ("summary", "query"):
+            one, two = (python_cost.ask(folder / "*", question, workers) for workers in (1, 2))
+            yield Row(f"Time of a fleet's {question}, two workers / one", folder, two.ms, one.ms, "ms", 0.59)
+        tenth = python_cost.ask(folder / "*0.json", "query", 2)
+        yield Row("Peak memory of a fleet / of a tenth", folder, two.megabytes, tenth.megabytes, "MB", 1.1)
+
     def scheduling(self, events: int, calls: Path) -> Iterator[Row]:
         stream = self.scratch / "stream.psf"
         recorder_inputs.generate_stream(stream, events)
@@ -270,6 +281,8 @@ def measure(bench: Bench, options: argparse.Namespace) -> Iterator[Row]:
         yield from bench.zones()
     if "replay" in parts:
         yield from bench.replay(calls=options.events // 10)
+    if "python" in parts:
+        yield from bench.python(named("kineto", "operators"), traces=max(10, options.events // 10_000))
     if "interop" in parts:
         yield from bench.katra(options.events // 4)
     if "json" in parts:

@@ -3,7 +3,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-mapfile -t cpp < <(find bench capture examples include src tests -name '*.cc' -o -name '*.h')
+mapfile -t cpp < <(find bench capture examples include python src tests -name '*.cc' -o -name '*.h')
 ruff=build/tools/bin/ruff
 rustfmt=(/usr/bin/rustfmt --edition 2024 tests/interop/src/main.rs)
 export NODE_PATH=/usr/share/nodejs # Where Debian's eslint finds its modules under any Node.js.

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs what is missing from the named groups: build, demo, bench, test, interop, hta.
+# Installs what is missing from the named groups: build, demo, bench, test, python, interop, hta.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -12,13 +12,13 @@ declare -A packages=(
   [demo]="clang-16"
   [bench]="apitrace libgl-dev isal libdeflate-tools linux-perf python3 time"
   [test]="chromium clang-format-16 clang-tidy-16 eslint mypy node-typescript python3-pytest python3-pytest-xdist
-          golang-go protobuf-compiler python3-protobuf python3-venv rustfmt-web shellcheck zstd
+          golang-go protobuf-compiler python3-protobuf libclang-rt-16-dev rustfmt-web shellcheck zstd
           apitrace-tracers gfxreconstruct glslang-tools libegl-dev libegl-mesa0 libgl1-mesa-dri libgles-dev libvulkan-dev
           mesa-vulkan-drivers"
+  [python]="python3-dev python3-venv"
   [interop]="cargo-web rust-web-clippy"
   [hta]="python3-venv"
 )
-ruff_version=0.17.8
 hta_version=0.5.0
 
 if ! command -v dpkg-query >/dev/null; then
@@ -45,10 +45,11 @@ if ((${#missing[@]} > 0)); then
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
 fi
 
-# Debian 12 has no ruff.
-if [[ " $* " == *" test "* && $(build/tools/bin/ruff --version 2>/dev/null) != "ruff $ruff_version" ]]; then
-  /usr/bin/python3 -m venv build/tools
-  build/tools/bin/pip install --quiet "ruff==$ruff_version"
+# These come from PyPI, as Debian 12 has most of them not at all. The environment sees Debian's pytest too.
+if [[ " $* " == *" python "* ]] && ! cmp -s scripts/requirements.txt build/tools/requirements.txt; then
+  /usr/bin/python3 -m venv --system-site-packages build/tools
+  build/tools/bin/pip install --quiet --requirement scripts/requirements.txt
+  cp scripts/requirements.txt build/tools
 fi
 
 # A peer for the benchmark. It fails on pandas 3.

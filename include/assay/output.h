@@ -25,6 +25,8 @@ void WriteJson(const Report& report, const Sink& sink);
 void WriteCsv(const Report& report, const Sink& sink);
 /// What text shows, and the caveats, for a pull request.
 void WriteMarkdown(const Report& report, const Sink& sink);
+/// The same as one element with its styles, for a page or a notebook.
+void WriteHtml(const Report& report, const Sink& sink);
 /// The report of Session::Check, with a test case for each row.
 void WriteJunit(const Report& report, const Sink& sink);
 

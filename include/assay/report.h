@@ -43,10 +43,14 @@ enum class Style : uint8_t {
   kChange,   ///< A relative change, such as 0.15, shown as +15.0%.
 };
 
+/// What a column holds, for when no cell shows it.
+enum class FieldType : uint8_t { kUnstated, kBool, kInteger, kReal, kText };
+
 struct Field {
   std::string key;    ///< Its name in JSON and CSV.
   std::string title;  ///< Its heading in text. A field without one is left out of text.
   Style style = Style::kPlain;
+  FieldType type = FieldType::kUnstated;
 };
 
 /// Rows of values, packed at 9 bytes a cell. Text is copied in, once for each distinct string.

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "assay/arrow.h"
 #include "assay/budgets.h"
 #include "assay/diff.h"
 #include "assay/error.h"
@@ -85,6 +86,8 @@ class Session {
   /// The TOML of budgets that this trace meets with room to spare. Empty if it has nothing to measure.
   std::string ProposeBudgets() const;
 
+  /// The name and columns of each table that SQL and ExportArrow read. Needs `LoadOptions::details`.
+  Report Tables() const;
   /// Runs SQL statements, and gives a table for each that has rows to show; the last has the key "rows".
   /// The trace must have been opened with `LoadOptions::details`.
   Report Query(std::string_view sql);
@@ -93,6 +96,7 @@ class Session {
 
  private:
   friend class Diff;
+  friend void ExportArrow(std::shared_ptr<const Session>, std::string_view, ArrowArrayStream*);
   struct State;
   explicit Session(std::unique_ptr<State> state);
   std::unique_ptr<State> state_;

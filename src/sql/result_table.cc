@@ -34,6 +34,15 @@ duckdb_type ReadableType(duckdb_type type) {
   }
 }
 
+FieldType FieldTypeOf(duckdb_type type) {
+  switch (ReadableType(type)) {
+    case DUCKDB_TYPE_BOOLEAN: return FieldType::kBool;
+    case DUCKDB_TYPE_DOUBLE: return FieldType::kReal;
+    case DUCKDB_TYPE_VARCHAR: return FieldType::kText;
+    default: return FieldType::kInteger;
+  }
+}
+
 std::string_view TypeName(duckdb_type readable) {
   switch (readable) {
     case DUCKDB_TYPE_BOOLEAN: return "BOOLEAN";
@@ -87,7 +96,7 @@ std::vector<Field> ReadFields(Result& result) {
     const std::string name = Duck().column_name(result.address(), column);
     std::string key = name;
     for (size_t repeat = 1; !keys.insert(key).second; ++repeat) key = fmt::format("{}_{}", name, repeat);
-    fields.push_back({key, key});
+    fields.push_back({.key = key, .title = key, .type = FieldTypeOf(Duck().column_type(result.address(), column))});
   }
   return fields;
 }

@@ -129,7 +129,9 @@ def test_junit(assay):
 @pytest.mark.parametrize("family", ["training.json", "game.katra", "controller.psf"])
 def test_proposed_budgets_are_met(assay, family):
     trace = assay.file(FAMILIES[family]())
-    assert assay.json("check", trace, "--budgets", assay.file(assay.text("check", trace, "--init")))["verdict"] == "pass"
+    assert (
+        assay.json("check", trace, "--budgets", assay.file(assay.text("check", trace, "--init")))["verdict"] == "pass"
+    )
 
 
 def test_proposed_budgets_catch_a_later_slowdown(assay, tmp_path):

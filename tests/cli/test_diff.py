@@ -75,7 +75,7 @@ def test_a_slowdown_that_all_share(assay):
 
 
 def test_one_run_a_side_says_what_it_cannot_know(assay):
-    base, head = program() + [span("once", 10**6, 100)], program(cost={"f1": 1.5}) + [span("once", 10**6, 200)]
+    base, head = [*program(), span("once", 10**6, 100)], [*program(cost={"f1": 1.5}), span("once", 10**6, 200)]
     report = judged(assay, "diff", assay.file(base), assay.file(head))
     assert changes(report) == {"f1": ("slower", "slower calls"), "once": ("uncertain", None)}
     assert "run-to-run noise is unknown" in str(report["caveats"])
@@ -135,7 +135,11 @@ def test_an_open_slice_touches_only_its_own_row(assay):
 
 def test_names_stay_text(assay, tmp_path):
     name = "=<b>a|b</b> `c` @all"
-    words = "diff", assay.file(program(calls={name: 1})), assay.file(program(calls={name: 1}, cost={name: 2, "f1": 0.5}))
+    words = (
+        "diff",
+        assay.file(program(calls={name: 1})),
+        assay.file(program(calls={name: 1}, cost={name: 2, "f1": 0.5})),
+    )
     assert "| `` =<b>a\\|b</b> `c` @all `` |" in assay.run(*words, "--format", "markdown").stdout
     assert f"\n'{name},slower," in assay.run(*words, "--format", "csv").stdout
     assert "SLOWER" in assay.run(*words, "-o", tmp_path / "a.svg").stdout

@@ -24,7 +24,9 @@ def capture(counts=(3, 6, 9, 12), source=SOURCE, shader=1):
 
 
 def replay(assay, *traces, words=(), status=0):
-    return json.loads(assay.run("replay", *map(assay.file, traces), *words, "--format", "json", status=(status,)).stdout)
+    return json.loads(
+        assay.run("replay", *map(assay.file, traces), *words, "--format", "json", status=(status,)).stdout
+    )
 
 
 def test_one_line_says_where_and_what(assay):

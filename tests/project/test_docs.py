@@ -60,6 +60,8 @@ def test_the_recipe_for_ci(tmp_path, length, status):
         (tmp_path / side / "bench").chmod(0o755)
     (tmp_path / "budgets.toml").write_text(block("budgets.md", "toml"))
     environment = {"PATH": f"{ROOT}/build/bin:/usr/bin:/bin"}
-    assert subprocess.run(["sh", "-ec", block("budgets.md", "sh", -1)], cwd=tmp_path, env=environment).returncode == status
+    assert (
+        subprocess.run(["sh", "-ec", block("budgets.md", "sh", -1)], cwd=tmp_path, env=environment).returncode == status
+    )
     assert ("<failure" in (tmp_path / "budgets.xml").read_text()) == (length > 16_600)
     assert ("**SLOWER**" in (tmp_path / "diff.md").read_text()) == (length > 10_000)

@@ -34,6 +34,8 @@ def test_it_can_fail(tmp_path, command, name, clean, faulty):
     for settings in SETTINGS:
         shutil.copy(ROOT / settings, tmp_path)
     (tmp_path / name).parent.mkdir(exist_ok=True)
+    (tmp_path / "build/python/assay").mkdir(parents=True)
+    (tmp_path / "build/python/assay/__init__.py").touch()
     environment = os.environ | {"NODE_PATH": "/usr/share/nodejs"}
     for content, passes in ((clean, True), (faulty, False)):
         (tmp_path / name).write_text(content)

@@ -26,7 +26,9 @@ def run(rng, slowdown):
 @pytest.fixture(scope="module")
 def pools(tmp_path_factory):
     folder, rng = tmp_path_factory.mktemp("runs"), random.Random(1)
-    paths = {slowdown: [folder / f"{slowdown}-{n}.json" for n in range(size)] for slowdown, size in ((1, 300), (1.15, 100))}
+    paths = {
+        slowdown: [folder / f"{slowdown}-{n}.json" for n in range(size)] for slowdown, size in ((1, 300), (1.15, 100))
+    }
     for slowdown, pool in paths.items():
         for path in pool:
             path.write_text(run(rng, slowdown))

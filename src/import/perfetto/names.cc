@@ -27,7 +27,7 @@ constexpr const char* kPayloads =
     "trace_attributes android_aflags gpu_info generic_gpu_frequency_event interrupt_info art_process_metadata "
     "journald_event zstd_compressed_packets concurrent_session_event stack_sample ";
 
-constexpr const char* kFtraceEvents =
+constexpr const char* kFtraceEventNames =
     "- - - print sched_switch - - - - - - cpu_frequency cpu_frequency_limits cpu_idle clock_enable clock_disable "
     "clock_set_rate sched_wakeup sched_blocked_reason sched_cpu_hotplug sched_waking ipi_entry ipi_exit ipi_raise "
     "softirq_entry softirq_exit softirq_raise i2c_read i2c_write i2c_result i2c_reply smbus_read smbus_write "
@@ -160,7 +160,7 @@ std::string PayloadName(uint32_t field) {
 }
 
 std::string FtraceEventName(uint32_t field) {
-  static const std::vector<std::string> kNames = absl::StrSplit(kFtraceEvents, ' ');
+  static const std::vector<std::string> kNames = absl::StrSplit(kFtraceEventNames, ' ');
   return NameIn(kNames, field);
 }
 

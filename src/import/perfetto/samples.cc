@@ -119,7 +119,8 @@ Fate AddPerfSample(Context& context) {
   const CpuId cpu = has(kCpu) ? CpuId{fields[kCpu].u32()} : CpuId{};
   if (fields[kSkippedReason].value == kNotInScope) return context.Skip("samples of processes that were not asked for");
   if (fields[kKernelRecordsLost].value > 0) {
-    // The capture library borrows this field, as the only one that has both a count and a time. It alone names a thread.
+    // The capture library borrows this field, as the only one that has both a count and a time. It alone names a
+    // thread.
     const std::string reason = has(kTid) ? fmt::format("the capture buffer of thread {} was full", fields[kTid].i32())
                                          : "the kernel's sample buffer was full";
     context.AddLoss({.cpu = cpu, .reason = reason, .records = fields[kKernelRecordsLost].value});
