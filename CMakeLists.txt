@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(assay VERSION 0.1.0 LANGUAGES CXX)
 
 option(ASSAY_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+set(ASSAY_SANITIZE_OPTIONS "" CACHE STRING "Further compiler options for the sanitizers")
 option(ASSAY_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 option(ASSAY_PYTHON "Define the Python module, which needs nanobind" OFF)
 option(ASSAY_TESTS "Define the test and benchmark targets" OFF)
@@ -26,8 +27,10 @@ if(ASSAY_WARNINGS_AS_ERRORS)
 endif()
 if(ASSAY_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
-  add_link_options(-fsanitize=address,undefined)
-  add_compile_definitions(_GLIBCXX_ASSERTIONS)
+  # Relocating the sanitizers' tables would take a tenth of a second at every start.
+  add_link_options(-fsanitize=address,undefined -no-pie)
+  add_compile_options(${ASSAY_SANITIZE_OPTIONS})
+  add_compile_definitions(_GLIBCXX_ASSERTIONS ASSAY_SANITIZE)
 endif()
 
 # DuckDB is loaded at run time from ../lib. An RPATH, unlike a RUNPATH, also applies when a sanitizer wraps dlopen.
@@ -80,11 +83,12 @@ target_precompile_headers(assay PRIVATE ${common_headers})
 
 # Compilers and clang-tidy spend most of their time on the same templates, so files are compiled in batches, each from
 # one part of the source.
-set(ASSAY_FILES_PER_BATCH 10 CACHE STRING "How many of the library's files are compiled as one")
+set(ASSAY_FILES_PER_BATCH 20 CACHE STRING "How many of the library's files are compiled as one")
 set_target_properties(assay PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-set(parts "import/(perf|perfetto|tracerecorder|katra|profiles|apitrace|gfxr)|export/convert|analysis/diff|[a-z]+")
+set(ASSAY_PARTS "import/(perf|perfetto|tracerecorder|katra|profiles|apitrace|gfxr)|export/convert|analysis/diff|[a-z]+"
+    CACHE STRING "A pattern for the folders that no batch spans")
 foreach(source IN LISTS library_sources)
-  string(REGEX REPLACE ".*/src/(${parts})/.*" "\\1" part ${source})
+  string(REGEX REPLACE ".*/src/(${ASSAY_PARTS})/.*" "\\1" part ${source})
   string(MAKE_C_IDENTIFIER ${part} part)
   list(LENGTH files_of_${part} earlier)
   list(APPEND files_of_${part} ${source})

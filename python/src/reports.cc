@@ -158,12 +158,14 @@ void BindReports(nb::module_& module) {
       .def_prop_ro("tables",
                    [](const Report& self) {
                      std::vector<const Table*> tables;
+                     tables.reserve(self.tables.size());
                      for (const Table& table : self.tables) tables.push_back(&table);
                      return tables;
                    })
       .def_prop_ro("caveats",
                    [](const Report& self) {
                      std::vector<std::pair<nb::str, bool>> caveats;
+                     caveats.reserve(self.caveats.size());
                      for (const auto& [kind, text] : self.caveats)
                        caveats.emplace_back(Decoded(text), kind == Caveat::Kind::kLoss);
                      return caveats;

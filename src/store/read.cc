@@ -27,6 +27,7 @@ bool IsConsistent(const Trace& trace) {
   size_t next_slice = 0;
   size_t next_value = 0;
   std::vector<const Timeline*> by_row;
+  by_row.reserve(trace.timelines.size());
   for (const Timeline& timeline : trace.timelines) by_row.push_back(&timeline);
   std::ranges::stable_sort(by_row, {}, [](const Timeline* timeline) { return timeline->rows.first; });
   for (const Timeline* const timeline : by_row) {

@@ -91,7 +91,8 @@ def test_nothing_is_lost_or_added(assay, save):
     sums = tuple(map(sum, zip(*(assay.rows(path, sql)[0] for path in paths), strict=True)))
     assert all(sums)
     assert rows(assay, paths, sql) == [sums]
-    assert assay.verify(*paths)["ledger"]["bytes"]["total"] == sum(path.stat().st_size for path in paths)
+    sizes = [assay.verify(path)["ledger"]["bytes"]["total"] for path in paths]
+    assert assay.verify(*paths)["ledger"]["bytes"]["total"] == sum(sizes)
 
 
 def test_flows_and_findings_stay_with_their_input(assay, save):

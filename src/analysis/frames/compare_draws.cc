@@ -41,6 +41,7 @@ struct CaptureSide {
 
   std::vector<Digest> CallKeys(const DrawStream& stream) const {
     std::vector<Digest> keys;
+    keys.reserve(stream.ordinals.size());
     for (const uint32_t ordinal : stream.ordinals)
       keys.push_back(trace.graphics.DigestOf((*At(ordinal))[Level::kCall]));
     return keys;

@@ -131,7 +131,7 @@ class FrameTimes {
     if (has_times()) {
       const int64_t last_usual = std::ranges::upper_bound(sorted_, std::max(threshold_, percentiles_.p50))[-1];
       const int64_t step = RoundStep((last_usual - sorted_.front()) / static_cast<int64_t>(kHistogramRows - 2) + 1);
-      Int128 from = sorted_.front() / step * step;
+      Int128 from = Int128{sorted_.front() / step} * step;
       for (auto first = sorted_.begin(); first != sorted_.end(); from += step) {
         const Int128 until = from > last_usual ? Int128{sorted_.back()} + 1 : from + step;
         const auto last = std::ranges::lower_bound(sorted_, until);

@@ -26,6 +26,7 @@ std::vector<SelfTimes> SelfTimesIn(const Trace& trace, std::span<const Timeline*
   for (size_t index = 0; index < order.size(); ++index) order[index] = index;
   std::ranges::sort(order, {}, [&](size_t index) { return frames[index]->start; });
   std::vector<int64_t> latest_end;
+  latest_end.reserve(order.size());
   for (const size_t index : order)
     latest_end.push_back(std::max(frames[index]->end, latest_end.empty() ? kUnknownTime : latest_end.back()));
 

@@ -46,7 +46,7 @@ EventBatch::Slot Context::FindSlot(const Destination& destination) {
   return recent_.emplace(entry->second);
 }
 
-void Context::NoteTime(ClockTime now) {
+void Context::NoteTime(ClockTime now) const {
   if (!sequence->first_time) sequence->first_time = now;
   sequence->latest_time = now;
   std::vector<RawLoss>& losses = sequence->yield.losses;

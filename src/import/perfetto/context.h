@@ -53,7 +53,7 @@ class Context {
     return recent_ && destination == harvest_.destinations[*recent_] ? *recent_ : FindSlot(destination);
   }
   // Gives the sequence's losses their end.
-  void NoteTime(ClockTime now);
+  void NoteTime(ClockTime now) const;
   void AddLoss(Loss loss) {
     sequence->yield.losses.push_back({origin(), sequence->latest_time, time, std::move(loss)});
   }

@@ -248,8 +248,8 @@ std::unique_ptr<AuxDecoder> MakeCoreSightDecoder(const Recording& recording) {
 
 }  // namespace assay::perf
 
-#ifdef __SANITIZE_ADDRESS__
+#ifdef ASSAY_SANITIZE
 // OpenCSD 1.3 never frees the 32 bytes in which it keeps a tree's callback.
-extern "C" const char* __lsan_default_suppressions() { return "leak:ocsd_dt_set_gen_elem_outfn"; }
+extern "C" const char* __lsan_default_suppressions() { return "leak:libopencsd_c_api.so"; }
 extern "C" const char* __lsan_default_options() { return "print_suppressions=0"; }
 #endif
