@@ -32,7 +32,7 @@ check: test-tools python
 	$(BUILD) release --target unit_tests simdjson_pass workload zone_cost capture_tests
 	$(BUILD) debug --target assay_cli unit_tests
 	build/bin/unit_tests --gtest_brief=1
-	seq 0 7 | xargs -P $(JOBS) -I N env GTEST_TOTAL_SHARDS=8 GTEST_SHARD_INDEX=N build/debug/bin/unit_tests --gtest_brief=1
+	seq 0 7 | xargs -P $(JOBS) -I % env GTEST_TOTAL_SHARDS=8 GTEST_SHARD_INDEX=% build/debug/bin/unit_tests --gtest_brief=1
 	ASSAY=build/debug/bin/assay $(PYTHON) -m pytest -n $(JOBS) tests/cli
 	$(PYTHON) -m pytest -n $(JOBS) tests
 

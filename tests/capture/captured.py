@@ -8,7 +8,7 @@ from pathlib import Path
 
 from google.protobuf import descriptor_pb2, message_factory
 
-SCHEMA = Path(__file__).with_name("capture_subset.proto")
+SCHEMA = Path(__file__).parents[1] / "perfetto_subset.proto"
 BEGIN, END, INSTANT, COUNTER = 1, 2, 3, 4
 
 Event = namedtuple("Event", "ts type category name annotations track")

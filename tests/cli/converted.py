@@ -6,7 +6,7 @@ import subprocess
 from collections import defaultdict
 from pathlib import Path
 
-SCHEMA = Path(__file__).with_name("perfetto_subset.proto")
+SCHEMA = Path(__file__).parents[1] / "perfetto_subset.proto"
 BEGIN, END, INSTANT, COUNTER = 1, 2, 3, 4
 
 
