@@ -6,6 +6,7 @@
 #include <utf8proc.h>
 
 #include <algorithm>
+#include <cstring>
 #include <iterator>
 
 namespace assay {
@@ -32,7 +33,15 @@ size_t TakeWidth(std::string_view::iterator& at) {
 
 }  // namespace
 
-bool IsValidUtf8(std::string_view text) { return utf8::is_valid(text.begin(), text.end()); }
+bool IsValidUtf8(std::string_view text) {
+  // Nearly all text is ASCII, which this passes a word at a time.
+  constexpr uint64_t kHighBits = 0x8080'8080'8080'8080;
+  for (uint64_t word = 0; text.size() >= sizeof word; text.remove_prefix(sizeof word)) {
+    std::memcpy(&word, text.data(), sizeof word);
+    if ((word & kHighBits) != 0) break;
+  }
+  return utf8::is_valid(text.begin(), text.end());
+}
 
 std::string RepairUtf8(std::string_view text) {
   std::string repaired;

@@ -36,7 +36,7 @@ constexpr const char* kFooter = R"(Examples:
 TRACE is a file, or - for standard input: Chrome JSON, Perfetto, perf.data, pprof, .cpuprofile,
 folded stacks, perf script or ftrace text, Katra, a TraceRecorder stream or RAM dump,
 apitrace or GFXReconstruct; plain, gzip or zstd. It may be a stored trace. Several, or a folder,
-zip or tar of them, are merged.
+zip or tar of them, are merged. To ask each of many, use assay-fleet from the Python package.
 Exit status: 0 done, pass or same; 1 fail or divergent; 2 bad usage or input; 3 unmeasurable.
 'assay COMMAND --help' shows a command's options.)";
 

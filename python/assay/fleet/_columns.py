@@ -1,5 +1,6 @@
 """One table from many whose columns may differ."""
 
+import struct
 from collections.abc import Iterable
 
 import pyarrow
@@ -40,15 +41,22 @@ def conform(table: pyarrow.Table, schema: pyarrow.Schema) -> pyarrow.Table:
     return pyarrow.Table.from_arrays(columns, schema=schema)
 
 
+def repeated(text: str | None, count: int) -> pyarrow.Array:
+    """From buffers, since converting a Python value makes PyArrow import pandas, which would double a worker's start."""
+    if text is None:
+        return pyarrow.nulls(count, pyarrow.large_string())
+    data = text.encode()
+    buffers = map(pyarrow.py_buffer, (struct.pack("=qq", 0, len(data)), data))
+    return pyarrow.repeat(pyarrow.LargeStringArray.from_buffers(1, *buffers)[0], count)
+
+
 def labelled(table: pyarrow.Table, trace: str, caveat: str | None = None, error: str | None = None) -> pyarrow.Table:
     """A column whose name is taken gets a suffix, as in a join."""
     names = table.column_names
     for index, name in enumerate(names):
         while name in OWN_COLUMNS or name in names[:index]:
             name = names[index] = name + "_1"
-    first, *last = (
-        pyarrow.repeat(pyarrow.scalar(text, pyarrow.large_string()), len(table)) for text in (trace, caveat, error)
-    )
+    first, *last = (repeated(text, len(table)) for text in (trace, caveat, error))
     return pyarrow.Table.from_arrays([first, *table.columns, *last], [TRACE, *names, CAVEAT, ERROR])
 
 

@@ -11,7 +11,7 @@ from assay import _core, _report
 from assay._options import LoadOptions
 from assay._report import Report
 from assay._trace import Trace, open
-from assay.fleet._columns import common_schema, conform, error_row, labelled
+from assay.fleet._columns import common_schema, conform, error_row, labelled, repeated
 from assay.fleet._members import Member
 
 
@@ -34,7 +34,7 @@ class Piece:
     @classmethod
     def of(cls, tables: Sequence[pyarrow.Table], outcomes: list[Outcome]) -> "Piece":
         schema = common_schema(table.schema for table in tables)
-        table = pyarrow.concat_tables([schema.empty_table(), *(conform(each, schema) for each in tables)])
+        table = pyarrow.concat_tables([conform(each, schema) for each in tables])
         sink = pyarrow.BufferOutputStream()
         with pyarrow.ipc.new_stream(sink, schema) as writer:
             writer.write_table(table.combine_chunks())
@@ -79,7 +79,7 @@ class Job:
         if report._report.main_table == "facts" and report.verdict is not None:
             # `trace` names the file, where this would name a worker's copy.
             table = table.select([column for column in table.column_names if column != "file"])
-            table = table.add_column(0, "verdict", pyarrow.array([report.verdict], pyarrow.large_string()))
+            table = table.add_column(0, "verdict", repeated(report.verdict, 1))
         losses = [text for text, is_loss in report._report.caveats if is_loss and len(table) > 0]
         notes = [text for text in report.caveats if text not in losses]
         return labelled(table, name, "; ".join(losses) or None), Outcome(name, report.verdict, notes=notes)
