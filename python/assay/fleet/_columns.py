@@ -42,7 +42,7 @@ def conform(table: pyarrow.Table, schema: pyarrow.Schema) -> pyarrow.Table:
 
 
 def repeated(text: str | None, count: int) -> pyarrow.Array:
-    """From buffers, since converting a Python value makes PyArrow import pandas, which would double a worker's start."""
+    """From buffers: converting a Python value makes PyArrow import pandas, which would double a worker's start."""
     if text is None:
         return pyarrow.nulls(count, pyarrow.large_string())
     data = text.encode()
