@@ -13,8 +13,6 @@ Patterns: TypeAlias = str | int | Iterable[str | int]
 Weight: TypeAlias = Literal["period", "count"]
 Choice = TypeVar("Choice", bound=enum.Enum)
 
-LARGEST_BUDGET_FILE = 4 << 20
-
 
 class Filters(TypedDict, total=False):
     """Which part of a trace to use. A time is an offset from its start, such as "1.5s", or a timestamp in ns."""
@@ -109,4 +107,4 @@ def read_budgets(budgets: Path) -> tuple[str, str]:
     """The TOML and its name. Text with a line break is TOML itself, and anything else a path."""
     if isinstance(budgets, str) and "\n" in budgets:
         return budgets, "budgets"
-    return _core.read_text(os.fspath(budgets), LARGEST_BUDGET_FILE, "budgets"), os.fspath(budgets)
+    return _core.read_budget_text(os.fspath(budgets)), os.fspath(budgets)

@@ -56,15 +56,13 @@ class TraceTable(Tabular):
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         return self._trace._session.stream(self.name)
 
-    def _head(self) -> Report:
-        return Report(self._trace._session.query(f'select * from "{self.name}" limit 10'))
-
     def __repr__(self) -> str:
         return f"<assay table {self.name}: {', '.join(self.columns)}>"
 
     def _repr_html_(self) -> str:
         with self._trace._sql:
-            return f"<p>The start of <code>{self.name}</code></p>{self._head()._repr_html_()}"
+            head = self._trace._session.query(f'select * from "{self.name}" limit 10')
+        return f"<p>The start of <code>{self.name}</code></p>{head.html()}"
 
 
 class Trace:

@@ -3,9 +3,9 @@
 
 #include "analysis/comparable_name.h"
 #include "assay/session.h"
-#include "base/input.h"
 #include "base/text.h"
 #include "bindings.h"
+#include "session/budget_file.h"
 
 namespace assay::python {
 namespace {
@@ -55,7 +55,7 @@ void BindOptions(nb::module_& module) {
     return self.subject == Budget::Subject::kQuery;
   });
   module.def("parse_budgets", ParseBudgets);
-  module.def("read_text", ReadText);
+  module.def("read_budget_text", ReadBudgetText);
   module.def("comparable_name", ComparableName);
   module.def("printable", Printable);
 }

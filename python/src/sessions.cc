@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "assay/session.h"
+#include "base/output_file.h"
 #include "bindings.h"
 
 namespace assay::python {
@@ -114,6 +115,7 @@ void BindSessions(nb::module_& module) {
       .def("judge", &Diff::Judge, unlocked)
       .def("svg", WrittenBy<Diff, &Diff::WriteSvg>);
 
+  module.def("refuse_to_replace", [](const Path& input, const Path& output) { RefuseToReplace(input, output); });
   module.def(
       "write_file",
       [](const Path& path, std::string_view text) { WriteFile(path, [&](const Sink& sink) { sink(text); }); },

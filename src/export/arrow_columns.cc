@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <cstring>
-#include <numeric>
 #include <utility>
 
 #include "assay/arrow.h"
@@ -126,8 +124,7 @@ ArrowColumn FromSchema(const ColumnSchema& column, size_t rows, const Dictionary
   return TextColumn(name, std::get<TextReader>(reader));
 }
 
-FieldType DeclaredType(const Field& field) {
-  if (field.type != FieldType::kUnstated) return field.type;
+FieldType ImpliedType(const Field& field) {
   if (field.key.ends_with("_ns")) return FieldType::kInteger;
   switch (field.style) {
     case Style::kPlain: return FieldType::kUnstated;
@@ -145,7 +142,7 @@ FieldType TypeOfColumn(const Table& table, size_t column) {
   if (table.fields()[column].type != FieldType::kUnstated) return table.fields()[column].type;
   size_t widest = 0;
   for (size_t row = 0; row < table.size(); ++row) widest = std::max(widest, table.At(row, column).index());
-  return widest == 0 ? DeclaredType(table.fields()[column]) : static_cast<FieldType>(widest);
+  return widest == 0 ? ImpliedType(table.fields()[column]) : static_cast<FieldType>(widest);
 }
 
 template <class T>

@@ -247,9 +247,9 @@ std::vector<Budget> ParseBudgets(std::string_view toml, const std::string& name)
   }
 }
 
-std::vector<Budget> ReadBudgets(const std::string& path) {
-  return ParseBudgets(ReadText(path, kLargestBudgetFile, "budgets"), path);
-}
+std::string ReadBudgetText(const std::string& path) { return ReadText(path, kLargestBudgetFile, "budgets"); }
+
+std::vector<Budget> ReadBudgets(const std::string& path) { return ParseBudgets(ReadBudgetText(path), path); }
 
 std::string FormatBudgets(std::span<const Budget> budgets) {
   std::string text = budgets.empty() ? "" : "# Each limit is a quarter above what one trace measured.\n";

@@ -1,7 +1,6 @@
 """The command assay-fleet."""
 
 import argparse
-import os
 import signal
 import sys
 
@@ -70,8 +69,9 @@ def deliver(result: FleetResult, output: str | None, form: str) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     fleet = Fleet(arguments.traces, workers=arguments.workers, scheduler=arguments.scheduler)
-    if arguments.output and os.path.realpath(arguments.output) in {os.path.realpath(each) for each in fleet.traces}:
-        raise Error(f"{arguments.output} is one of the inputs")
+    if arguments.output:
+        for trace in fleet.traces:
+            _core.refuse_to_replace(trace, arguments.output)
     result = ask(fleet, arguments)
     deliver(result, arguments.output, arguments.format)
     for caveat in result.caveats:

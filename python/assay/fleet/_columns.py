@@ -50,13 +50,13 @@ def repeated(text: str | None, count: int) -> pyarrow.Array:
     return pyarrow.repeat(pyarrow.LargeStringArray.from_buffers(1, *buffers)[0], count)
 
 
-def labelled(table: pyarrow.Table, trace: str, caveat: str | None = None, error: str | None = None) -> pyarrow.Table:
+def labelled(table: pyarrow.Table, trace: str, caveat: str | None) -> pyarrow.Table:
     """A column whose name is taken gets a suffix, as in a join."""
     names = table.column_names
     for index, name in enumerate(names):
         while name in OWN_COLUMNS or name in names[:index]:
             name = names[index] = name + "_1"
-    first, *last = (repeated(text, len(table)) for text in (trace, caveat, error))
+    first, *last = (repeated(text, len(table)) for text in (trace, caveat, None))
     return pyarrow.Table.from_arrays([first, *table.columns, *last], [TRACE, *names, CAVEAT, ERROR])
 
 
