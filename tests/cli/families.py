@@ -68,7 +68,7 @@ def causal():
     return capture.file()
 
 
-def graphics():
+def gl_capture():
     gl = GlCapture()
     gl.make_current(0x10)
     gl.program(1, "void main() {}", "out vec4 colour;", tint=0)
@@ -77,7 +77,7 @@ def graphics():
         gl.glUniform1f(location=0, v0=red)
         gl.draw()
         gl.glXSwapBuffers(dpy=Pointer(1), drawable=2)
-    return gl.file()
+    return gl
 
 
 def marks():
@@ -85,7 +85,7 @@ def marks():
 
 
 FAMILIES = {
-    "gl.trace": graphics,
+    "gl.trace": lambda: gl_capture().file(),
     "marks.json": marks,
     "browser.json": browser,
     "training.json": lambda: random_training(1, 30).trace(),

@@ -5,7 +5,7 @@ import struct
 
 import pytest
 from events import event, span
-from families import FAMILIES, FTRACE
+from families import FAMILIES, FTRACE, gl_capture
 from perf_data import Recording
 from simulated import two_tasks
 from training import random_training
@@ -91,8 +91,9 @@ def test_nothing_is_lost_or_added(assay, save):
     sums = tuple(map(sum, zip(*(assay.rows(path, sql)[0] for path in paths), strict=True)))
     assert all(sums)
     assert rows(assay, paths, sql) == [sums]
-    sizes = [assay.verify(path)["ledger"]["bytes"]["total"] for path in paths]
-    assert assay.verify(*paths)["ledger"]["bytes"]["total"] == sum(sizes)
+    # The ledger counts after decompression, and apitrace's container is Snappy.
+    sizes = {path.name: path.stat().st_size for path in paths} | {"gl.trace": len(gl_capture().stream)}
+    assert assay.verify(*paths)["ledger"]["bytes"]["total"] == sum(sizes.values())
 
 
 def test_flows_and_findings_stay_with_their_input(assay, save):

@@ -5,6 +5,10 @@
 #include <mutex>
 #include <new>
 
+#ifdef ASSAY_SANITIZE
+#include <sanitizer/lsan_interface.h>
+#endif
+
 #include "base/byte_reader.h"
 #include "import/perf/hardware/coresight_units.h"
 #include "import/perf/hardware/decoder.h"
@@ -80,7 +84,13 @@ class CoreSightReader {
       const bool is_wanted = !is_raw || (sources_.empty() && (!ring.stream.cpu || unit.cpu == ring.stream.cpu));
       if (is_wanted && unit.protocol != TraceUnit::Protocol::kOlder) AddUnit(unit);
     }
-    ocsd_dt_set_gen_elem_outfn(instructions_.handle(), OnElement, this);
+    {
+#ifdef ASSAY_SANITIZE
+      // OpenCSD 1.3 never frees the 32 bytes in which it keeps a tree's callback.
+      const __lsan::ScopedDisabler excused;
+#endif
+      ocsd_dt_set_gen_elem_outfn(instructions_.handle(), OnElement, this);
+    }
     ocsd_dt_add_callback_trcid_mem_acc(instructions_.handle(), 0, UINT64_MAX, OCSD_MEM_SPACE_ANY, OnRead, this);
   }
 
@@ -247,9 +257,3 @@ std::unique_ptr<AuxDecoder> MakeCoreSightDecoder(const Recording& recording) {
 }
 
 }  // namespace assay::perf
-
-#ifdef ASSAY_SANITIZE
-// OpenCSD 1.3 never frees the 32 bytes in which it keeps a tree's callback.
-extern "C" const char* __lsan_default_suppressions() { return "leak:libopencsd_c_api.so"; }
-extern "C" const char* __lsan_default_options() { return "print_suppressions=0"; }
-#endif
