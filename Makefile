@@ -4,7 +4,7 @@ PYTHON := build/tools/bin/python
 BUILD := cmake --build --parallel $(JOBS) --preset
 CARGO := cd tests/interop && PATH=/usr/bin:$$PATH CARGO_TARGET_DIR=$(CURDIR)/build/interop cargo
 
-.PHONY: all demo python test check lint format bench interop clean test-tools
+.PHONY: all demo python test check lint format bench fuzz interop clean test-tools
 
 all:
 	@scripts/setup.sh build
@@ -47,6 +47,12 @@ bench: python
 	@scripts/setup.sh bench hta
 	$(BUILD) release --target simdjson_pass workload zone_cost
 	$(PYTHON) bench/run.py $(TRACES)
+
+# Ten minutes of processor time for each target. FUZZ="--seconds 60 pprof" is shorter.
+fuzz: test-tools all
+	@test -f build/fuzz/build.ninja || cmake --preset fuzz
+	$(BUILD) fuzz --target fuzz
+	$(PYTHON) tests/fuzz/run.py $(FUZZ)
 
 # Compares Assay with Katra's own crates, which cargo fetches.
 interop: test-tools all

@@ -7,11 +7,11 @@ declare -A packages=(
   [build]="ca-certificates cmake g++ ninja-build pkgconf libabsl-dev libarchive-dev libcli11-dev libdw-dev libedit-dev
            libfmt-dev libgtest-dev libiberty-dev libisal-dev libopencsd-dev libprotozero-dev libsimdjson-dev
            libtbb-dev libtraceevent-dev libutf8proc-dev libutfcpp-dev libxxhash-dev libzstd-dev nlohmann-json3-dev
-           libboost-dev libbrotli-dev libpng-dev libsnappy-dev libtomlplusplus-dev
+           libboost-dev libbrotli-dev libcpp-httplib-dev libpng-dev libsnappy-dev libtomlplusplus-dev
            libacl1-dev libbz2-dev liblz4-dev liblzma-dev libxml2-dev nettle-dev zlib1g-dev" # These for libarchive.a.
   [demo]="clang-16"
   [bench]="apitrace libgl-dev isal libdeflate-tools linux-perf python3 time"
-  [test]="chromium clang-format-16 clang-tidy-16 eslint mypy node-typescript python3-pytest python3-pytest-xdist
+  [test]="chromium clang-format-16 clang-tidy-16 fonts-inter mypy python3-pytest python3-pytest-xdist
           golang-go protobuf-compiler python3-protobuf libclang-rt-16-dev rustfmt-web shellcheck zstd
           apitrace-tracers gfxreconstruct glslang-tools libegl-dev libegl-mesa0 libgl1-mesa-dri libgles-dev libvulkan-dev
           mesa-vulkan-drivers"
@@ -34,7 +34,7 @@ for group in "$@"; do
     [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
   done
 done
-# npm fetches DuckDB. Debian's conflicts with other builds of Node.js, so any npm will do.
+# npm fetches DuckDB and builds the viewer. Debian's conflicts with other builds of Node.js, so any npm will do.
 command -v npm >/dev/null || missing+=(npm)
 
 if ((${#missing[@]} > 0)); then

@@ -11,6 +11,7 @@
 #include "assay/diff.h"
 #include "assay/error.h"
 #include "assay/frames.h"
+#include "assay/holdings.h"
 #include "assay/options.h"
 #include "assay/output.h"
 #include "assay/report.h"
@@ -54,6 +55,7 @@ class Session {
   Session& operator=(Session&& other) noexcept;
   ~Session();
 
+  Holdings Holds() const;
   Report Summary(const Filter& filter = {}) const;
   Report Verify(const VerifyOptions& options = {}) const;
   Report Top(const TopOptions& options = {}) const;
@@ -96,6 +98,8 @@ class Session {
 
  private:
   friend class Diff;
+  friend class GuardedSql;
+  friend class View;
   friend void ExportArrow(std::shared_ptr<const Session>, std::string_view, ArrowArrayStream*);
   struct State;
   explicit Session(std::unique_ptr<State> state);

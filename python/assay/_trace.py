@@ -220,8 +220,7 @@ class Trace:
         return TraceTable(self, name, columns[name])
 
     def _inlines(self, inline: bool | None) -> bool:
-        """pprof's own tools count inlined functions on their own."""
-        return bool(self.verify().facts["format"] == "pprof") if inline is None else inline
+        return self._session.counts_inlined_frames() if inline is None else inline
 
     def _interruptibly(self, run: Callable[[], _core.Report]) -> _core.Report:
         """Runs SQL on another thread, so that this one stays free to take Ctrl-C."""

@@ -47,6 +47,7 @@ void BindAnalyses(nb::class_<Session>& session) {
   const WithoutGil unlocked;
   session.def("summary", &Session::Summary, unlocked)
       .def("verify", Ask<&Session::Verify, bool, Patterns>, unlocked)
+      .def("counts_inlined_frames", [](const Session& session) { return session.Holds().counts_inlined_frames; })
       .def("top", Ask<&Session::Top, Filter, TopOrder, Weight, size_t, bool>, unlocked)
       .def("tree", Ask<&Session::Tree, Filter, Weight, bool, bool, size_t, bool>, unlocked)
       .def("fold", Ask<&Session::Fold, Filter, Weight, bool, bool>, nb::keep_alive<0, 1>(), unlocked)

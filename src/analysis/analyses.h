@@ -1,5 +1,6 @@
 #pragma once
 
+#include "assay/holdings.h"
 #include "assay/options.h"
 #include "assay/report.h"
 #include "base/workers.h"
@@ -9,6 +10,10 @@
 // Pure functions of a trace. None does I/O or knows a format.
 namespace assay {
 
+// pprof's own tools count inlined functions on their own, and its files name them at no cost.
+inline bool CountsInlinedFrames(const Trace& trace) { return trace.source.format == "pprof"; }
+
+Holdings ListHoldings(const Trace& trace);
 Report Summarise(const Trace& trace, const Filter& filter);
 Report Verify(const Trace& trace, const VerifyOptions& options);
 Report Top(const Trace& trace, const TopOptions& options);

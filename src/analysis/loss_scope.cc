@@ -3,7 +3,6 @@
 #include <algorithm>
 
 namespace assay {
-namespace {
 
 bool TakesEvents(Code code, bool uses_samples) {
   switch (code) {
@@ -19,8 +18,6 @@ bool TakesEvents(Code code, bool uses_samples) {
     default: return Describe(code).severity == Severity::kError;
   }
 }
-
-}  // namespace
 
 LossScope::LossScope(const Selection& selection, std::span<const std::string> excused) {
   const Trace& trace = selection.trace();

@@ -10,6 +10,9 @@
 
 namespace assay {
 
+// Whether a finding of this code means that slices and the like, or else samples, may be missing.
+bool TakesEvents(Code code, bool uses_samples);
+
 // Where, within a selection's window, events may be missing. A slice that never ends is left to the caller, who knows
 // its name.
 class LossScope {

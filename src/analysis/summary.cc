@@ -189,7 +189,7 @@ Table Hottest(const Trace& trace, const Totals& totals, size_t rows, Table table
 bool AddHotSpots(const Selection& selection, Report& report) {
   const Trace& trace = selection.trace();
   const Totals slices = selection.uses_samples() ? Totals{} : SumSlices(selection);
-  const bool inlined = trace.source.format == "pprof";  // As in `top`.
+  const bool inlined = CountsInlinedFrames(trace);
   const Totals samples = trace.samples.empty() ? Totals{} : SumSamples(selection, Weight::kPeriod, inlined);
   const bool by_weight = selection.is_summed();
   const Sampling sampling = MeasureSampling(selection);

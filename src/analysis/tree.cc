@@ -98,8 +98,8 @@ Report Account(const Selection& selection, const CallTree& tree, const Sums& sum
 }
 
 // Parents first, and heavier siblings first. `tree` is `whole`, or its inverse with `leaf_totals`.
-Table Outline(const CallTree& whole, const CallTree& tree, const std::vector<bool>& kept,
-              std::span<const Int128> leaf_totals, bool has_open) {
+Table OutlineTable(const CallTree& whole, const CallTree& tree, const std::vector<bool>& kept,
+                   std::span<const Int128> leaf_totals, bool has_open) {
   const bool is_time = whole.event.empty();
   const Int128 magnitude = whole.nodes[0].total - 2 * whole.negative;
   const bool is_inverted = !leaf_totals.empty();
@@ -157,8 +157,8 @@ Report Tree(const Trace& trace, const TreeOptions& options) {
   if (options.bottom_up) {
     const bool is_limited = options.limit > 0 && options.limit < kMostInvertedNodes;
     const InvertedTree inverted = Invert(tree, is_limited ? options.limit : kMostInvertedNodes);
-    rows = Outline(tree, inverted.tree, std::vector<bool>(inverted.tree.nodes.size(), true), inverted.leaf_totals,
-                   has_open);
+    rows = OutlineTable(tree, inverted.tree, std::vector<bool>(inverted.tree.nodes.size(), true), inverted.leaf_totals,
+                        has_open);
     if (!inverted.is_whole && rows.size() == options.limit) {
       rows.footer = fmt::format("the heaviest {}; --limit 0 shows all", Counted(rows.size(), "node"));
     } else if (!inverted.is_whole) {
@@ -168,7 +168,7 @@ Report Tree(const Trace& trace, const TreeOptions& options) {
     }
   } else {
     const size_t nodes = tree.nodes.size() - 1;
-    rows = Outline(tree, tree, tree.Heaviest(options.limit > 0 ? options.limit : nodes), {}, has_open);
+    rows = OutlineTable(tree, tree, tree.Heaviest(options.limit > 0 ? options.limit : nodes), {}, has_open);
     if (rows.size() < nodes)
       rows.footer = fmt::format("the heaviest {} of {} nodes; --limit 0 shows all", rows.size(), FormatCount(nodes));
   }

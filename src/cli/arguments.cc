@@ -19,6 +19,7 @@ namespace {
 
 constexpr const char* kFooter = R"(Examples:
   assay trace.json.gz                       What is this, can I trust it, what is hot?
+  assay view trace.json.gz                  A timeline in the browser
   assay verify trace.json --strict          Fail a build on a doubtful trace
   assay top trace.json --name 'aten::*'     The heaviest PyTorch operators
   assay flame trace.json -o flame.svg       A flame graph to zoom and search
@@ -198,6 +199,8 @@ class Parser {
     AddQuery();
     AddConvert();
     AddRecord();
+    AddView();
+    AddReport();
   }
 
   std::variant<Arguments, ExitStatus> Parse(std::vector<std::string> words) {
@@ -552,6 +555,31 @@ class Parser {
     AddCount(app, "--threads", arguments_.load.threads, "For reading the recording");
     AddSymbolOptions(app);
     app.add_option("COMMAND", record.command, "What to run, after --")->type_name("");
+  }
+
+  void AddView() {
+    CLI::App& app = AddCommand(Command::kView, "view", "A timeline in the browser, for a trace of any size",
+                               "  assay view trace.json.gz\n"
+                               "  assay view --base old.json new.json\n"
+                               "  assay view trace.json --port 9001 --no-open");
+    for (const char* const flag : {"--format", "--output"}) app.remove_option(app.get_option(flag));
+    AddRepeatable(app, "--base", arguments_.base, "An earlier run to compare with; may be repeated")
+        ->type_name("TRACE");
+    AddCount(app, "--port", arguments_.port, "On 127.0.0.1; any that is free by default");
+    app.add_flag_callback(
+        "--no-open", [this] { arguments_.opens_browser = false; }, "Only print the address");
+    AddCount(app, "--sql-memory", arguments_.sql_megabytes, "Megabytes for SQL from the page; 2048 by default");
+    AddInlining(app, true);
+  }
+
+  void AddReport() {
+    CLI::App& app = AddCommand(Command::kReport, "report", "One HTML file: verdict, main tables and flame graph",
+                               "  assay report trace.json -o report.html\n"
+                               "  assay report perf.data --process make -o report.html");
+    app.remove_option(app.get_option("--format"));
+    AddCount(app, "-n,--limit", arguments_.limit, "The most rows in a table: 30 by default; 0 for all");
+    AddInlining(app, true);
+    AddFilters(app, arguments_.filter, "Only these names");
   }
 
   void AddQuery() {

@@ -31,7 +31,9 @@ enum class Command : uint8_t {
   kCheck,
   kQuery,
   kConvert,
-  kRecord
+  kRecord,
+  kView,
+  kReport
 };
 enum class OutputFormat : uint8_t { kText, kJson, kCsv, kMarkdown, kJunit };
 
@@ -83,6 +85,9 @@ struct Arguments {
   RecordOptions record;
   std::optional<std::string> sql;
   std::string sql_file;
+  uint32_t port = 0;  // Any that is free.
+  bool opens_browser = true;
+  uint32_t sql_megabytes = 2048;
 };
 
 // Gives an exit status instead when it has printed help or a complaint.

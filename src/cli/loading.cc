@@ -13,7 +13,10 @@ Session Load(const std::vector<std::string>& paths, LoadOptions options) {
     setrlimit(RLIMIT_NOFILE, &files);
   }
   ProgressBar bar;
-  options.on_progress = [&](const LoadProgress& progress) { bar.Update(progress); };
+  options.on_progress = [&bar, also = std::move(options.on_progress)](const LoadProgress& progress) {
+    bar.Update(progress);
+    if (also) also(progress);
+  };
   return Session::Merge(paths, options);
 }
 

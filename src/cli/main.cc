@@ -17,8 +17,10 @@
 #include "cli/printing.h"
 #include "cli/record.h"
 #include "cli/regressions.h"
+#include "cli/report_page.h"
 #include "cli/shell.h"
 #include "cli/terminal.h"
+#include "cli/view.h"
 #include "export/convert/target.h"
 
 namespace assay::cli {
@@ -44,6 +46,8 @@ Purpose PurposeOf(Command command) {
     case Command::kCriticalPath:
     case Command::kGpu:
     case Command::kConvert:
+    case Command::kView:
+    case Command::kReport:
     case Command::kQuery: return Purpose::kAny;
     default: return Purpose::kTotals;
   }
@@ -75,12 +79,16 @@ void Prepare(Arguments& arguments) {
   if (is_svg && arguments.output.empty() && isatty(STDOUT_FILENO) != 0) {
     throw Error("a flame graph is an SVG file: give -o flame.svg, or --folded for text");
   }
+  if (arguments.command == Command::kReport && arguments.output.empty() && isatty(STDOUT_FILENO) != 0)
+    throw Error("a report is an HTML file: give -o report.html");
+  const auto is_any_of = [&](std::initializer_list<Command> commands) {
+    return std::ranges::count(commands, arguments.command) > 0;
+  };
+  using enum Command;
   // Debug information is slow to read, so only results that show inlined functions pay for it.
-  arguments.load.inlined_frames = arguments.inlined_frames.value_or(converts || arguments.command == Command::kTree ||
-                                                                    arguments.command == Command::kFlame);
-  arguments.load.details = converts || arguments.command == Command::kQuery || arguments.command == Command::kAux ||
-                           arguments.command == Command::kLog || arguments.command == Command::kDraws ||
-                           arguments.command == Command::kReplay;
+  arguments.load.inlined_frames =
+      arguments.inlined_frames.value_or(is_any_of({kConvert, kTree, kFlame, kView, kReport}));
+  arguments.load.details = is_any_of({kConvert, kQuery, kAux, kLog, kDraws, kReplay, kView});
   arguments.load.purpose = PurposeOf(arguments.command);
   if (arguments.command != Command::kQuery) return;
 
@@ -146,11 +154,6 @@ ExitStatus RunReplay(Arguments arguments, size_t limit) {
   return Show(arguments, first.Replay(second.get(), arguments.replay));
 }
 
-// pprof's own tools count inlined functions on their own, and its files name them at no cost.
-bool CountsInlinedFrames(const Session& session, const Arguments& arguments) {
-  return arguments.inlined_frames.value_or(session.Verify({}).fact("format") == Value("pprof"));
-}
-
 ExitStatus Run(Arguments arguments) {
   if (arguments.command == Command::kRecord) {
     arguments.traces = Record(arguments);
@@ -162,10 +165,12 @@ ExitStatus Run(Arguments arguments) {
   };
   if (arguments.command == Command::kReplay) return RunReplay(arguments, limit(kTopRows));
   if (arguments.command == Command::kDiff) return RunDiff(arguments);
+  if (arguments.command == Command::kView) RunView(arguments);
   if (arguments.command == Command::kCheck) return RunCheck(arguments);
   Session session = Load(arguments.traces, arguments.load);
   const bool is_by_function = arguments.command == Command::kTop || arguments.command == Command::kSamples;
-  const bool inlined = is_by_function ? CountsInlinedFrames(session, arguments) : arguments.load.inlined_frames;
+  const bool inlined = is_by_function ? arguments.inlined_frames.value_or(session.Holds().counts_inlined_frames)
+                                      : arguments.load.inlined_frames;
   switch (arguments.command) {
     case Command::kRecord:
     case Command::kSummary: return RunSummary(session, arguments);
@@ -195,7 +200,9 @@ ExitStatus Run(Arguments arguments) {
                                             : session.Draws({arguments.filter, arguments.frame, limit(0)}));
     case Command::kReplay:
     case Command::kDiff:
+    case Command::kView:
     case Command::kCheck: break;
+    case Command::kReport: return RunReport(session, arguments);
     case Command::kConvert: return RunConvert(session, arguments);
     case Command::kQuery: return RunQuery(session, arguments);
   }

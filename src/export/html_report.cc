@@ -28,10 +28,6 @@ void WriteHtmlOverview(std::span<const Line> lines, BufferedSink& out) {
   out << "</dl>\n";
 }
 
-bool IsTextColumn(const Field& field) {
-  return IsName(field.style) || field.style == Style::kText || field.type == FieldType::kText;
-}
-
 std::string CellStyle(const Table& table, size_t row, size_t column) {
   const Style style = table.fields()[column].style;
   const Value value = table.At(row, column);
@@ -41,7 +37,7 @@ std::string CellStyle(const Table& table, size_t row, size_t column) {
     const auto depth = static_cast<int64_t>(std::get<Int128>(table.At(row, "depth")));
     return fmt::format(R"( class="text" style="--depth:{}")", std::min(depth, kDeepestHtmlIndent));
   }
-  return IsTextColumn(table.fields()[column]) ? R"( class="text")" : "";
+  return IsTextField(table.fields()[column]) ? R"( class="text")" : "";
 }
 
 void WriteHtmlTable(const Table& table, Timebase timebase, BufferedSink& out) {
@@ -51,7 +47,7 @@ void WriteHtmlTable(const Table& table, Timebase timebase, BufferedSink& out) {
   out << "<thead><tr>";
   for (const Field& field : fields) {
     if (!field.title.empty())
-      out << (IsTextColumn(field) ? "<th class=\"text\">" : "<th>") << Xml(field.title) << "</th>";
+      out << (IsTextField(field) ? "<th class=\"text\">" : "<th>") << Xml(field.title) << "</th>";
   }
   out << "</tr></thead><tbody>\n";
   for (size_t row = 0; row < table.size(); ++row) {

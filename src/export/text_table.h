@@ -7,6 +7,10 @@ namespace assay {
 
 inline bool IsName(Style style) { return style == Style::kName || style == Style::kOutline; }
 
+inline bool IsTextField(const Field& field) {
+  return IsName(field.style) || field.style == Style::kText || field.type == FieldType::kText;
+}
+
 // As people read it, and printable.
 std::string CellText(const Value& value, Style style, Timebase timebase);
 

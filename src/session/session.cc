@@ -78,6 +78,8 @@ Session Session::Merge(const std::vector<std::string>& paths, const LoadOptions&
   return Session(std::move(state));
 }
 
+Holdings Session::Holds() const { return ListHoldings(state_->trace); }
+
 Report Session::Summary(const Filter& filter) const {
   return state_->Timed(Summarise(state_->For(Purpose::kTotals), filter));
 }
@@ -157,22 +159,6 @@ Report Session::Check(const CheckOptions& options) {
 
 std::string Session::ProposeBudgets() const {
   return FormatBudgets(assay::ProposeBudgets(state_->For(Purpose::kTotals)));
-}
-
-Report Session::Query(std::string_view sql) {
-  if (!state_->database) {
-    state_->database = std::make_unique<Database>(state_->Detailed("SQL"), state_->workers);
-    state_->open_database = state_->database.get();
-  }
-  Report report = {.tables = state_->database->Run(sql), .caveats = QueryCaveats(state_->trace)};
-  if (report.tables.empty()) report.tables.emplace_back();
-  for (size_t index = 0; index + 1 < report.tables.size(); ++index)
-    report.tables[index].key = fmt::format("rows_{}", index + 1);
-  return state_->Timed(std::move(report));
-}
-
-void Session::CancelQuery() {
-  if (Database* database = state_->open_database) database->Cancel();
 }
 
 }  // namespace assay

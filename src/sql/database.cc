@@ -39,6 +39,17 @@ constexpr const char* kPrelude = R"sql(
     FROM slice JOIN process_track track ON track.id = slice.track_id JOIN process USING (upid);
 )sql";
 
+constexpr const char* kGuards = R"sql(
+  SET memory_limit = '{}B';
+  SET temp_directory = '';
+  SET autoload_known_extensions = false;
+  SET allow_community_extensions = false;
+  SET allow_persistent_secrets = false;
+  SET enable_external_access = false;
+  SET disabled_filesystems = 'LocalFileSystem';
+  SET lock_configuration = true;
+)sql";
+
 // For errors that Perfetto's dialect leads to. The first part is in lower case.
 constexpr auto kHints = std::to_array<std::pair<std::string_view, std::string_view>>({
     {"struct_extract needs to be a constant", "EXTRACT_ARG takes a constant key; EXTRACT_ARG_TEXT takes any"},
@@ -74,12 +85,15 @@ constexpr auto kHints = std::to_array<std::pair<std::string_view, std::string_vi
 struct Database::State {
   // The database calls into these, so they are destroyed after it.
   ArgumentSource arguments;
+  std::optional<SqlLimits> limits;
   std::deque<TableFunction> tables;
   Owned<duckdb_database, &DuckDbApi::close> database;
   Owned<duckdb_connection, &DuckDbApi::disconnect> connection;
+  Owned<duckdb_connection, &DuckDbApi::disconnect> spare;  // Using the first would end a result that is streamed.
 };
 
-Database::Database(const Trace& trace, const Workers& workers) : state_(new State{.arguments = {trace, workers}}) {
+Database::Database(const Trace& trace, const Workers& workers, const std::optional<SqlLimits>& limits)
+    : state_(new State{.arguments = {trace, workers}, .limits = limits}) {
   const DuckDbApi& duck = Duck();
   Owned<duckdb_config, &DuckDbApi::destroy_config> config;
   duck.create_config(config.address());
@@ -91,7 +105,8 @@ Database::Database(const Trace& trace, const Workers& workers) : state_(new Stat
       std::filesystem::temp_directory_path(ignored) / fmt::format("assay-{}-{}", getpid(), fmt::ptr(this));
   duck.set_config(*config, "temp_directory", spill.c_str());
   if (duck.open_ext(nullptr, state_->database.address(), *config, nullptr) != DuckDBSuccess ||
-      duck.connect(*state_->database, state_->connection.address()) != DuckDBSuccess) {
+      duck.connect(*state_->database, state_->connection.address()) != DuckDBSuccess ||
+      duck.connect(*state_->database, state_->spare.address()) != DuckDBSuccess) {
     throw Error("cannot start DuckDB");
   }
 
@@ -102,6 +117,7 @@ Database::Database(const Trace& trace, const Workers& workers) : state_(new Stat
   }
   Execute(*state_->connection, views + kPrelude);
   DefineExtractArg(*state_->connection, state_->arguments);
+  if (limits) Execute(*state_->connection, fmt::format(fmt::runtime(kGuards), limits->memory_bytes));
 }
 
 Database::~Database() = default;
@@ -121,9 +137,15 @@ std::vector<Table> Database::Run(std::string_view sql) {
       Fail(duck.prepare_error(*statement));
     }
     Result result;
-    if (duck.execute_prepared(*statement, result.address()) != DuckDBSuccess) Fail(duck.result_error(result.address()));
-    if (duck.result_return_type(*result) == DUCKDB_RESULT_TYPE_QUERY_RESULT)
-      tables.push_back(ReadResult(connection, std::move(result)));
+    // A whole result would be held outside the limit on memory.
+    const auto execute = state_->limits ? duck.execute_prepared_streaming : duck.execute_prepared;
+    if (execute(*statement, result.address()) != DuckDBSuccess) Fail(duck.result_error(result.address()));
+    if (duck.result_return_type(*result) != DUCKDB_RESULT_TYPE_QUERY_RESULT) continue;
+    try {
+      tables.push_back(ReadResult(*state_->spare, std::move(result), state_->limits ? state_->limits->rows : SIZE_MAX));
+    } catch (const Error& error) {
+      Fail(error.what());
+    }
   }
   return tables;
 }

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string_view>
 #include <vector>
 
+#include "assay/guarded_sql.h"
 #include "assay/report.h"
 #include "base/workers.h"
 #include "model/trace.h"
@@ -13,8 +15,9 @@ namespace assay {
 // A DuckDB database in memory, whose tables are one trace.
 class Database {
  public:
-  // The trace must have details. Both arguments must outlive the database.
-  Database(const Trace& trace, const Workers& workers);
+  // The trace must have details. Both arguments must outlive the database. With limits, SQL is also
+  // kept from files, extensions and settings.
+  Database(const Trace& trace, const Workers& workers, const std::optional<SqlLimits>& limits = {});
   ~Database();
 
   // A table for each statement that gives rows. Throws Error at the first that fails.

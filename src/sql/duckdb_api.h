@@ -21,7 +21,8 @@
   X(create_logical_type) X(create_scalar_function) X(create_scalar_function_set) X(create_table_function) \
   X(data_chunk_get_size) X(data_chunk_get_vector) X(data_chunk_set_size) X(destroy_config) X(destroy_data_chunk) \
   X(destroy_extracted) X(destroy_logical_type) X(destroy_prepare) X(destroy_result) X(destroy_scalar_function) \
-  X(destroy_scalar_function_set) X(destroy_table_function) X(disconnect) X(execute_prepared) X(extract_statements) \
+  X(destroy_scalar_function_set) X(destroy_table_function) X(disconnect) X(execute_prepared) \
+  X(execute_prepared_streaming) X(extract_statements) \
   X(extract_statements_error) X(fetch_chunk) X(function_get_extra_info) X(function_get_init_data) \
   X(function_set_error) X(init_get_column_count) X(init_get_column_index) X(init_get_extra_info) X(init_set_error) \
   X(init_set_init_data) X(init_set_max_threads) X(interrupt) X(open_ext) X(prepare_error) \

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "assay/error.h"
+#include "base/units.h"
 
 namespace assay {
 namespace {
@@ -66,8 +67,19 @@ Value ReadCell(const Vector& vector, duckdb_type readable, size_t row) {
   }
 }
 
+// Stops once it has given over `most_rows`.
+template <class Visitor>
+void FetchChunks(Result& result, size_t most_rows, const Visitor& visit) {
+  size_t rows = 0;
+  for (DataChunk chunk; rows <= most_rows && *(chunk = DataChunk(Duck().fetch_chunk(*result))) != nullptr;) {
+    rows += Duck().data_chunk_get_size(*chunk);
+    visit(*chunk);
+  }
+  if (const char* const error = Duck().result_error(result.address())) throw Error(error);
+}
+
 // Has DuckDB convert the result, by appending it to a table of the wanted types.
-Result Convert(duckdb_connection connection, const Result& result, std::span<const duckdb_type> types) {
+Result Convert(duckdb_connection connection, Result& result, std::span<const duckdb_type> types, size_t most_rows) {
   std::vector<std::string> columns;
   for (const duckdb_type type : types) columns.push_back(fmt::format("c{} {}", columns.size(), TypeName(type)));
   Execute(connection, fmt::format("CREATE OR REPLACE TEMP TABLE assay_result({})", fmt::join(columns, ", ")));
@@ -79,8 +91,7 @@ Result Convert(duckdb_connection connection, const Result& result, std::span<con
     throw Error(message != nullptr ? message : "the result cannot be converted");
   };
   check(Duck().appender_create_ext(connection, "temp", "main", "assay_result", appender.address()));
-  for (DataChunk chunk; *(chunk = DataChunk(Duck().fetch_chunk(*result))) != nullptr;)
-    check(Duck().append_data_chunk(*appender, *chunk));
+  FetchChunks(result, most_rows, [&](duckdb_data_chunk chunk) { check(Duck().append_data_chunk(*appender, chunk)); });
   check(Duck().appender_close(*appender));
 
   Result converted = Execute(connection, "FROM temp.assay_result");
@@ -103,7 +114,7 @@ std::vector<Field> ReadFields(Result& result) {
 
 }  // namespace
 
-Table ReadResult(duckdb_connection connection, Result result) {
+Table ReadResult(duckdb_connection spare, Result result, size_t most_rows) {
   Table table("rows", ReadFields(result));
   std::vector<duckdb_type> types;
   bool is_readable = true;
@@ -112,18 +123,22 @@ Table ReadResult(duckdb_connection connection, Result result) {
     types.push_back(ReadableType(type));
     is_readable = is_readable && types.back() == type;
   }
-  if (!is_readable) result = Convert(connection, result, types);
+  if (!is_readable) result = Convert(spare, result, types, most_rows);
 
   std::vector<Value> cells(types.size());
-  for (DataChunk chunk; *(chunk = DataChunk(Duck().fetch_chunk(*result))) != nullptr;) {
+  FetchChunks(result, most_rows, [&](duckdb_data_chunk chunk) {
     std::vector<Vector> vectors;
-    for (size_t column = 0; column < types.size(); ++column) vectors.emplace_back(*chunk, column);
-    for (size_t row = 0; row < Duck().data_chunk_get_size(*chunk); ++row) {
+    for (size_t column = 0; column < types.size(); ++column) vectors.emplace_back(chunk, column);
+    for (size_t row = 0; row < Duck().data_chunk_get_size(chunk); ++row) {
+      if (table.size() == most_rows) {
+        table.footer = fmt::format("the first {} rows; there are more", FormatCount(most_rows));
+        return;
+      }
       for (size_t column = 0; column < types.size(); ++column)
         cells[column] = ReadCell(vectors[column], types[column], row);
       table.AddRow(cells);
     }
-  }
+  });
   return table;
 }
 

@@ -6,6 +6,7 @@
 namespace assay {
 
 // Integers, doubles and booleans keep their types, decimals become doubles, and the rest becomes DuckDB's text for it.
-Table ReadResult(duckdb_connection connection, Result result);
+// `spare` is another connection than the result's. The footer says if there were over `most_rows`.
+Table ReadResult(duckdb_connection spare, Result result, size_t most_rows);
 
 }  // namespace assay

@@ -11,7 +11,8 @@ MAY_INCLUDE = {
     **{folder: {"base", "model"} for folder in MIDDLE},
     "store": {"base", "model", "sql"},
     "session": {"base", "model", "store", *MIDDLE},
-    "cli": {"base", "export"},
+    "server": {"base", "export"},
+    "cli": {"base", "export", "server"},
 }
 
 
