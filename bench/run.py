@@ -25,13 +25,15 @@ import python_cost
 import recorder_data
 import recorder_inputs
 import replay_cost
+import served
+import viewer_cost
 
 BUILD = Path(__file__).resolve().parents[1] / "build"
 ASSAY = BUILD / "bin/assay"
 KATRA_PEER = BUILD / "interop/release/katra-peer"
 HTA = [BUILD / "hta/bin/python", Path(__file__).with_name("hta_peer.py")]
 KINETO = inputs.SHARED.parent / "corpus/public/chrome-json/kineto-diff-control.json.gz"
-PARTS = ["json", "perfetto", "perf", "rtos", "causes", "gpu", "capture", "replay", "python"]
+PARTS = ["json", "perfetto", "perf", "rtos", "causes", "gpu", "capture", "replay", "python", "viewer"]
 
 Command = Sequence[str | Path]
 
@@ -206,6 +208,26 @@ class Bench:
         tenth = python_cost.ask(folder / "*0.json", "query", 2)
         yield Row("Peak memory of a fleet / of a tenth", folder, two.megabytes, tenth.megabytes, "MB", 1.1)
 
+    def viewer(self, slices: int, others: Sequence[Path]) -> Iterator[Row]:
+        large, small = self.scratch / "nested.json", self.scratch / "hundredth.json"
+        viewer_cost.generate(large, slices)
+        viewer_cost.generate(small, slices // 100)
+        with served.chromium() as browser:
+            for trace in (large, *others):
+                paint = partial(viewer_cost.first_paint, ASSAY, trace, browser)
+                summary, painted = self.compare([ASSAY, trace], paint)
+                yield Row("Time to first paint / `summary`", trace, painted, summary, "ms", 1.5)
+            with served.serve(ASSAY, [large]) as ours, served.serve(ASSAY, [small]) as theirs:
+                zooms = viewer_cost.compare_zooms(ours, theirs, self.rounds)
+                (spent, _), (against, _) = max(zooms, key=lambda zoom: zoom[0][0] / zoom[1][0])
+                yield Row("A viewport at its worst zoom / on a hundredth", large, spent, against, "µs", 2)
+                yield Row("The slowest viewport / a 60 Hz frame", large, max(zooms)[0][0], 1e6 / 60, "µs", 1)
+                sizes = [max(zoom[side][1] for zoom in zooms) / 1e3 for side in (0, 1)]
+                yield Row("The largest reply / on a hundredth", large, sizes[0], sizes[1], "kB", None)
+                index = ours.json("overview", parts=1)["index_bytes"] / 1e3
+                yield Row("Levels of detail / 40 B a slice", large, index, 40 * slices / 1e3, "kB", 0.25)
+                yield Row("Memory of the tab / 200 MB", large, viewer_cost.tab_megabytes(ours, browser), 200, "MB", 1)
+
     def scheduling(self, events: int, calls: Path) -> Iterator[Row]:
         stream = self.scratch / "stream.psf"
         recorder_inputs.generate_stream(stream, events)
@@ -283,6 +305,8 @@ def measure(bench: Bench, options: argparse.Namespace) -> Iterator[Row]:
         yield from bench.replay(calls=options.events // 10)
     if "python" in parts:
         yield from bench.python(named("kineto", "operators"), traces=max(10, options.events // 10_000))
+    if "viewer" in parts:
+        yield from bench.viewer(options.events, [named("kineto", "operators")])
     if "interop" in parts:
         yield from bench.katra(options.events // 4)
     if "json" in parts:
@@ -307,7 +331,7 @@ def main() -> None:
     parser.add_argument("traces", nargs="*", type=Path, help="plain, valid JSON with a traceEvents key")
     parser.add_argument("--megabytes", type=int, default=300, help="of each made trace; at least 10")
     parser.add_argument("--samples", type=int, default=300_000, help="in each recording that perf makes")
-    parser.add_argument("--events", type=int, default=10_000_000, help="in the RTOS stream; nodes in each graph")
+    parser.add_argument("--events", type=int, default=10_000_000, help="in the RTOS stream, each graph and the viewer")
     parser.add_argument("--only", choices=[*PARTS, "interop"])
     parser.add_argument("--rounds", type=int, default=7)
     parser.add_argument("--generated", action="store_true", help="do not use ../shared")

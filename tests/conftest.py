@@ -9,6 +9,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from served import serve
 
 ROOT = Path(__file__).resolve().parents[1]
 BINARY = ROOT / os.environ.get("ASSAY", "build/bin/assay")
@@ -54,6 +55,9 @@ class Assay:
         result = self.run(*words, status=(2,), **options)
         assert result.stdout == ""
         return result.stderr
+
+    def view(self, trace, *words):
+        return serve(BINARY, [self.file(trace), *words], self.environment)
 
     def rows(self, trace, sql):
         return [tuple(row.values()) for row in self.json("query", trace, sql)["rows"]]

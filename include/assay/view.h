@@ -147,6 +147,8 @@ class View {
   Match Search(const SearchOptions& options) const;
 
   Placement Place(Item item) const;
+  /// The slice that starts at this time, and whose event is at this byte of its file.
+  std::optional<Item> SliceWrittenAt(uint64_t byte_offset, int64_t ts) const;
   /// The first track of the thread that reports call by this name.
   std::optional<uint32_t> TrackOfThread(std::string_view name) const;
   /// Without `in_full`, it leaves out the report and the arrows, which take longer.

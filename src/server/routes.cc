@@ -37,6 +37,7 @@ Reply Dispatch(Subject& subject, const Request& request) {
   if (path == "/api/viewport") return AnswerViewport(subject.view, request);
   if (path == "/api/overview") return AnswerOverview(subject.view, request);
   if (path == "/api/item") return AnswerItem(subject.view, request);
+  if (path == "/api/locate") return AnswerLocate(subject.view, request);
   if (path == "/api/search") return AnswerSearch(subject.view, request);
   if (path == "/api/report") return AnswerPanel(subject, request);
   if (path != "/api/query" && path != "/api/cancel") return Refusal(404, "there is no " + Excerpt(path));

@@ -146,6 +146,13 @@ Reply AnswerItem(const View& view, const Request& request) {
   })};
 }
 
+Reply AnswerLocate(const View& view, const Request& request) {
+  const std::optional<Item> slice = view.SliceWrittenAt(request.Integer("offset", {}, 0), request.Integer("ts"));
+  return {JsonObject([&](Json& json) {
+    if (slice) json.Add("row", slice->row);
+  })};
+}
+
 Reply AnswerSearch(const View& view, const Request& request) {
   const Match match =
       view.Search({request.Text("text"), request.Has("row") ? std::optional(ItemOf(request)) : std::nullopt,

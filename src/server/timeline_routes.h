@@ -11,6 +11,7 @@ Reply AnswerTracks(const View& view, const Request& request);
 Reply AnswerViewport(const View& view, const Request& request);
 Reply AnswerOverview(const View& view, const Request& request);
 Reply AnswerItem(const View& view, const Request& request);
+Reply AnswerLocate(const View& view, const Request& request);
 Reply AnswerSearch(const View& view, const Request& request);
 
 void AddPlacement(const Placement& placement, Json& json);

@@ -70,6 +70,14 @@ Match View::Search(const SearchOptions& options) const {
 
 Placement View::Place(Item item) const { return state_->layout.Place(item); }
 
+std::optional<Item> View::SliceWrittenAt(uint64_t byte_offset, int64_t ts) const {
+  const Trace& trace = state_->layout.trace();
+  for (uint32_t row = 0; row < trace.slices.size(); ++row) {
+    if (trace.slice_details.byte_offset[row] == byte_offset && trace.slices.ts[row] == ts) return Item{.row = row};
+  }
+  return std::nullopt;
+}
+
 std::optional<uint32_t> View::TrackOfThread(std::string_view name) const {
   std::call_once(state_->are_threads_listed, [&] {
     const std::span<const view::LaidTrack> tracks = state_->layout.tracks();

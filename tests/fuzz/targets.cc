@@ -5,10 +5,10 @@
 #include <unistd.h>
 
 #include <cstdlib>
-#include <filesystem>
 #include <protozero/exception.hpp>
 
 #include "assay/session.h"
+#include "assay/view.h"
 #include "base/output_file.h"
 #include "store/parquet_column.h"
 
@@ -47,6 +47,21 @@ void CheckLedger(const Report& verified) {
   std::abort();
 }
 
+Report LookAt(const Session& session) {
+  const View view(session);
+  const Holdings holds = session.Holds();
+  Viewport viewport = {holds.start_ns.value_or(0), holds.end_ns.value_or(0), 100};
+  const Outline outline = view.Tracks("", 50);
+  for (const Outline::Track& track : outline.tracks) viewport.lanes.push_back({track.id, track.lanes - 1});
+  view.Survey(10);
+  const Drawing drawing = view.Draw(viewport);
+  for (size_t lane = 0; lane < drawing.lanes.size(); ++lane) {
+    if (!drawing.lanes[lane].marks.empty()) view.Inspect({outline.tracks[lane].kind, drawing.lanes[lane].marks[0].row});
+  }
+  const Match match = view.Search({"a"});
+  return match.item ? view.Inspect(*match.item).report : Report{};
+}
+
 // Each input gets one share of the questions, as all of them would take ten times as long as the parser.
 void Analyse(const Session& session, size_t turn) {
   const Filter filter = turn / 6 % 2 == 0 ? Filter{} : Filter{.from = Moment{1000, true}, .tracks = Tracks::kAll};
@@ -64,6 +79,7 @@ void Analyse(const Session& session, size_t turn) {
       return Ask([&] { return session.Log({filter}); });
     case 3: Ask([&] { return session.CriticalPath({filter}); }); return Ask([&] { return session.Gpu({filter}); });
     case 4:
+      Ask([&] { return LookAt(session); });
       Ask([&] { return session.Frames({filter}); });
       Ask([&] { return session.Replay(); });
       return Ask([&] { return session.DrawAt(0); });
@@ -114,6 +130,9 @@ int Fuzz(std::string_view target, std::string_view bytes) {
 
 }  // namespace
 }  // namespace assay
+
+// libtraceevent leaks a few bytes on a format that it cannot parse.
+extern "C" const char* __lsan_default_suppressions() { return "leak:libtraceevent"; }
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   static const char* const kTarget = std::getenv("ASSAY_FUZZ");  // NOLINT(concurrency-mt-unsafe)

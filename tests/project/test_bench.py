@@ -25,8 +25,8 @@ def test_it_measures_generated_traces_that_are_whole(tmp_path):
     ]
     table = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     measured = Counter(line.split(" | ")[1] for line in table.splitlines()[2:])
-    assert measured["functions.json"] == measured["operators.json"] - 1 == measured["tasks.json"] == 9
-    assert measured["fleet"] == 3
+    assert measured["functions.json"] == measured["operators.json"] - 2 == measured["tasks.json"] == 9
+    assert (measured["fleet"], measured["nested.json"]) == (3, 6)
     assert (measured["spe.data"], measured["stream.psf"], measured["ram.bin"]) == (2, 2, 1)
     assert (measured["graph.katra"], measured["flows.json"], measured["calls.pftrace"]) == (2, 1, 2)
     for trace in tmp_path.glob("*-10/*.json"):

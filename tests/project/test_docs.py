@@ -38,7 +38,7 @@ def test_every_option():
         for command in commands
         for flag in re.findall(r"^  (?:-\w,)?(--[\w-]+)", assay(command, "--help").stdout, re.M)
     }
-    pages = "commands.md", "sql.md", "critical-path.md", "gpu.md", "frames.md", "diff.md", "budgets.md"
+    pages = "commands.md", "sql.md", "critical-path.md", "gpu.md", "frames.md", "diff.md", "budgets.md", "viewer.md"
     assert undocumented(options - {"--output", "--file"}, *pages) == []
 
 

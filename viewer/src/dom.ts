@@ -67,6 +67,7 @@ export function freshContext(canvas: HTMLCanvasElement): CanvasRenderingContext2
   context.reset();
   context.scale(devicePixelRatio, devicePixelRatio);
   context.font = `11px ${getComputedStyle(canvas).fontFamily}`;
+  context.textRendering = "optimizeSpeed"; // No ligatures, which would change a name.
   context.textBaseline = "middle";
   return context;
 }

@@ -61,7 +61,8 @@ export class State {
     this.bounds = spanOf({ start: trace.start ?? "0", end: trace.end ?? "0" });
     this.limits = widened(this.bounds, 0.012);
     this.window = new Signal(this.limits);
-    const preferred = ["replay", "diff", ...(this.hasTimes ? [] : ["flame", "draws"])];
+    const isProfile = !trace.has_slices && !trace.panels.includes("sched");
+    const preferred = ["replay", "diff", ...(isProfile ? ["flame"] : []), ...(this.hasTimes ? [] : ["draws"])];
     this.panel = new Signal(preferred.find((panel) => trace.panels.includes(panel)) ?? "summary");
   }
 

@@ -59,12 +59,13 @@ export function zoomed(span: Span, factor: number, fraction: number): Span {
 export class Clock {
   constructor(private readonly isInTicks: boolean) {}
 
-  /** With every digit, in the unit that suits `scale`. */
-  exact(time: bigint, scale = time): string {
+  /** With every digit, in the unit that suits `scale`, and with at least as many decimals as `step` has. */
+  exact(time: bigint, scale = time, step = 0n): string {
     if (time < 0n) return `−${this.exact(-time, max(scale, -scale))}`;
     if (this.isInTicks) return `${time.toLocaleString("en")} ticks`;
     const [size, unit] = UNITS.find(([each]) => scale >= each) ?? [1n, "ns"];
-    const digits = (size + (time % size)).toString().slice(1).replace(/0+$/, "");
+    const decimals = (of: bigint) => (size + (of % size)).toString().slice(1).replace(/0+$/, "");
+    const digits = decimals(time).padEnd(decimals(step).length, "0");
     return `${(time / size).toLocaleString("en")}${digits && "."}${digits.replace(/(...)(?=.)/g, "$1\u202f")} ${unit}`;
   }
 

@@ -51,7 +51,8 @@ class Inspector {
   void Describe(Item item) {
     const auto [lane, start, end] = inspection_.placement;
     const Int128 offset = Int128{start} - trace_.bounds.start;
-    Add("Start", fmt::format("{} · timestamp {}", trace_.FormatTime(offset), start));
+    Add("Start", Length(offset));
+    Add("Timestamp", std::to_string(start));
     if (inspection_.is_open) {
       report_.overview.push_back({"Duration", "never ends", "at least " + Length(Int128{end} - start), Tone::kWarning});
     } else if (end > start) {

@@ -3,6 +3,13 @@
 #include <fmt/core.h>
 
 namespace assay::view {
+namespace {
+
+using StateName = std::pair<std::string_view, std::string_view>;
+constexpr auto kStateNames =
+    std::to_array<StateName>({{"R", "Ready"}, {"R+", "Preempted"}, {"D", "Blocked"}, {"T", "Suspended"}});
+
+}  // namespace
 
 std::string LabelOf(const Trace& trace, Item item) {
   switch (item.kind) {
@@ -12,7 +19,8 @@ std::string LabelOf(const Trace& trace, Item item) {
       return std::string(trace.dictionary[trace.TimelineOf(trace.counters[item.row].track).name]);
     case TrackKind::kStates: {
       const std::string_view state = trace.dictionary[trace.thread_states[item.row].state];
-      return std::string(state == "R" ? "Ready" : state == "R+" ? "Preempted" : state == "D" ? "Blocked" : state);
+      const auto* const named = std::ranges::find(kStateNames, state, &StateName::first);
+      return std::string(named == kStateNames.end() ? state : named->second);
     }
     default:
       return std::string(

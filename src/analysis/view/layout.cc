@@ -31,10 +31,10 @@ uint32_t OwnerOf(const LaidTrack& track) {
                                             : track.thread.index;
 }
 
-// The CPUs come first, and then what belongs to no process.
+// 0 is the CPUs, and 1 what belongs to no process.
 uint32_t GroupOf(const LaidTrack& track) {
   if (track.process) return track.process.index + 2;
-  return track.kind == TrackKind::kCpu || track.cpu ? 0 : 1;
+  return track.kind == TrackKind::kCpu ? 0 : 1;
 }
 
 }  // namespace
@@ -180,7 +180,7 @@ void Layout::Sort() {
                         : track.kind == TrackKind::kCounter ? 2
                         : track.is_async                    ? 3
                                                             : 0;
-    // Sparse instants that belong to no process would only push the work down.
+    // What belongs to no process would only push the work down.
     const int part = group == 0 ? 0 : group == 1 ? 2 : 1;
     return std::tuple(
         part, process_order, -in_group[group], group, section, thread != nullptr ? thread->sort_index.value_or(0) : 0,

@@ -66,6 +66,8 @@ export class Dock {
     start.preventDefault();
     const height = this.element.offsetHeight;
     this.element.classList.remove("shut");
+    this.element.classList.add("sized");
+    this.element.style.setProperty("--height", `${height}px`);
     followDrag(start, (event) =>
       this.element.style.setProperty("--height", `${height + start.clientY - event.clientY}px`),
     );

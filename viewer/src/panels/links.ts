@@ -27,6 +27,14 @@ async function isSlice(row: Cells, id: number): Promise<boolean> {
   );
 }
 
+/** The slice that a finding is about, if one has its place in the file and its time. */
+async function sliceWrittenAt(row: Cells): Promise<number | undefined> {
+  const [offset, ts] = [row.integer("offset", "byte_offset"), row.integer("ts_ns", "ts")];
+  return offset === undefined || ts === undefined
+    ? undefined
+    : (await ask<{ row?: number }>("locate", { offset, ts })).row;
+}
+
 export function linkFor(row: Cells, state: State): (() => void) | undefined {
   if (!state.hasTimes) return undefined;
   const span = spanIn(row, state);
@@ -37,6 +45,8 @@ export function linkFor(row: Cells, state: State): (() => void) | undefined {
   const follow = async () => {
     const found = slice ?? (id !== undefined && (await isSlice(row, Number(id))) ? id : undefined);
     if (found !== undefined) return state.reveal({ kind: "slices", row: Number(found) });
+    const written = await sliceWrittenAt(row);
+    if (written !== undefined) return state.reveal({ kind: "slices", row: written });
     if (!span) return void (state.search.value = name ?? "");
     state.focus(span);
     state.spot.value = span;

@@ -1,12 +1,14 @@
 // What each tab asks the engine, and how it shows the answer.
 
-import { ask, type Column, type Parameters, type Report, type Table } from "../api";
-import { h, messageOf } from "../dom";
+import type { Column, Parameters, Report } from "../api";
+import { h } from "../dom";
 import type { State } from "../state";
+import { drawsRenderer } from "./draws";
+import { withPlaces } from "./findings";
 import { Flame } from "./flame";
 import { linkFor } from "./links";
 import { renderReport } from "./report";
-import { type Cells, rowsOf } from "./table";
+import type { Cells } from "./table";
 
 export interface Panel {
   title: string;
@@ -37,72 +39,6 @@ function topPanel(link: (row: Cells) => (() => void) | undefined): Panel {
   return { title: "Top", filters: ["name", "thread"], switches: ["samples", "async"], parameters, render };
 }
 
-/** A terminal lists each finding's places as lines. Here they are rows, which lead to the timeline. */
-function withPlaces(report: Report, state: State): Report {
-  const headed = (key: string, title: string, headings: Record<string, string>): Table[] =>
-    report.tables
-      .filter((table) => table.key === key)
-      .map((table) => {
-        const columns = table.columns.map((column) => {
-          const isFilled = rowsOf(table).some((row) => row.exact(column.key) !== undefined);
-          return {
-            ...column,
-            title: (isFilled && headings[column.key]) || "",
-            is_text: /code|detail|reason|input/.test(column.key),
-          };
-        });
-        const spell = (row: Cells, { key }: Column) => {
-          const time = key.endsWith("_ns") ? row.integer(key) : undefined;
-          if (time !== undefined) return state.clock.exact(time - state.bounds.from);
-          return row.exact(key) === undefined ? "" : row.shown(key);
-        };
-        const rows = rowsOf(table).map((row) =>
-          columns.flatMap((column) => [spell(row, column), row.exact(column.key) ?? null]),
-        );
-        return { ...table, title, columns, rows, is_shown: rows.length > 0 };
-      });
-  const places = { code: "Finding", ts_ns: "At", offset: "Byte", line: "Line", input: "Input", detail: "Detail" };
-  const losses = {
-    reason: "Reason",
-    from_ns: "From",
-    until_ns: "Until",
-    records: "Records",
-    bytes: "Bytes",
-    cpu: "CPU",
-  };
-  return {
-    ...report,
-    overview: report.overview.filter(({ label, lead, text }) => label || lead || !text.startsWith("  ")),
-    tables: [
-      ...headed("places", "The first places of each finding", places),
-      ...headed("losses", "Lost by the producer", losses),
-    ],
-  };
-}
-
-function drawsPanel(state: State): Panel {
-  const detail = h("div.detail");
-  const showDraw = async (at: string | null) => {
-    const content = await (at === null
-      ? h("p.empty", {}, "Choose a draw to see its shaders and state.")
-      : ask<Report>("report", { panel: "draws", at }).then(renderReport, (error) =>
-          h("pre.failure", {}, messageOf(error)),
-        ));
-    if (at === state.draw.value) detail.replaceChildren(content);
-  };
-  state.draw.listen(showDraw);
-  showDraw(state.draw.value);
-  const render = (report: Report) => {
-    const link = (row: Cells) => () => {
-      state.draw.value = row.exact("ordinal") ?? null;
-      if (row.integer("ts_ns") !== undefined) linkFor(row, state)?.();
-    };
-    state.draw.value ??= report.tables.flatMap(rowsOf)[0]?.exact("ordinal") ?? null;
-    return h("div.split", {}, renderReport(report, { link }), detail);
-  };
-  return { title: "Draws", filters: ["name", "frame"], render };
-}
-
 export function describePanels(state: State): Record<string, Panel | undefined> {
   const link = (row: Cells) => linkFor(row, state);
   const render = (report: Report) => renderReport(report, { link });
@@ -115,6 +51,7 @@ export function describePanels(state: State): Record<string, Panel | undefined> 
       state.panel.value = "draws";
     };
     const element = renderReport(report);
+    element.classList.add("listing");
     if (first) element.prepend(h("button.plain", { onclick }, `All that draw ${first} saw`));
     return element;
   };
@@ -130,7 +67,7 @@ export function describePanels(state: State): Record<string, Panel | undefined> 
     sched: plain("Tasks"),
     gpu: plain("GPU"),
     frames: plain("Frames"),
-    draws: drawsPanel(state),
+    draws: { title: "Draws", filters: ["name", "frame"], render: drawsRenderer(state) },
     aux: plain("Hardware trace"),
     log: plain("Log"),
   };

@@ -37,6 +37,7 @@ export interface TableActions {
   link?: (row: Cells) => (() => void) | undefined;
   /** Likewise for a heading. */
   sort?: (column: Column) => (() => void) | undefined;
+  isChosen?: (row: Cells) => boolean;
   sortedBy?: (column: Column) => boolean;
 }
 
@@ -60,6 +61,7 @@ function tableRow(row: Cells, columns: Column[], actions: TableActions): HTMLTab
   const act = actions.link?.(row);
   if (!act) return element;
   element.classList.add("link");
+  element.classList.toggle("chosen", actions.isChosen?.(row) ?? false);
   element.tabIndex = 0;
   element.onclick = () => {
     element.closest(".report")?.querySelector(".chosen")?.classList.remove("chosen");
@@ -97,7 +99,8 @@ function fillOutline(body: HTMLElement, rows: Cells[], columns: Column[]): void 
 }
 
 export function renderTable(table: Table, actions: TableActions): HTMLElement {
-  const titled = table.columns.filter((column) => column.title);
+  const isBlank = (index: number) => table.rows.length > 0 && table.rows.every((row) => row[2 * index] === "");
+  const titled = table.columns.filter((column, index) => column.title && (column.style === "plain" || !isBlank(index)));
   // As in a terminal, names come last, where their length disturbs nothing.
   const isName = (column: Column) => column.style === "name" || column.style === "outline";
   const columns = [...titled.filter((column) => !isName(column)), ...titled.filter(isName)];

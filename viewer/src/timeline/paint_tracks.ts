@@ -115,6 +115,8 @@ function paintSpans(scene: Scene, { marks, labels }: Lane, row: Row, top: number
     if (marks[at + 3] & MARK.isOpen) paintOpen(scene, colour, left, top, right - left, height);
     else if (!byColour.get(colour)?.push(at)) byColour.set(colour, [at]);
   }
+  // Close together, the heads of instants would only be noise.
+  const hasHeads = kind !== "samples" && !row.isFolded && marks.length / MARK.size < width / 8;
   const snap = (x: number) => Math.round(x * devicePixelRatio) / devicePixelRatio;
   for (const [colour, batch] of byColour) {
     context.fillStyle = colour;
@@ -123,7 +125,7 @@ function paintSpans(scene: Scene, { marks, labels }: Lane, row: Row, top: number
       const [left, right] = [leftOf(at), rightOf(at)];
       const end = right - left > 4 ? right - 1 : Math.max(right, left + projection.step);
       context.fillRect(snap(left), top, snap(end) - snap(left) + (kind === "samples" ? 1 : 0), height);
-      if (!(marks[at + 3] & MARK.isInstant) || kind === "samples" || row.isFolded) continue;
+      if (!(marks[at + 3] & MARK.isInstant) || !hasHeads) continue;
       context.moveTo(snap(left) - 3.5, top);
       context.lineTo(snap(left) + 4.5, top);
       context.lineTo(snap(left) + 0.5, top + 7);

@@ -37,7 +37,7 @@ export class Ruler {
       context.fillStyle = palette.value.line;
       context.fillRect(x, 5, 1, height);
       context.fillStyle = palette.value.dim;
-      const text = clock.exact(tick - base, window.until - bounds.from - base);
+      const text = clock.exact(tick - base, window.until - bounds.from - base, step);
       if (x >= 0 && x + 5 + context.measureText(text).width < width) context.fillText(text, x + 5, height / 2);
     }
 

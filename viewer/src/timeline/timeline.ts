@@ -68,6 +68,7 @@ export class Timeline {
     for (const signal of [state.pinned, state.collapsedGroups, state.refolded]) signal.listen(() => this.arrange());
     state.filter.listen(() => this.list());
     state.sought.listen((place) => place && this.seek(place));
+    state.path.listen((path) => this.seekAny(path.filter(({ is_wait }) => !is_wait)));
     this.list();
   }
 
@@ -119,6 +120,12 @@ export class Timeline {
 
   private arrange(): void {
     this.rows = new Rows(this.tracks ?? [], this.state);
+    // Only from the first listing, so that the panels stay put while tracks are folded and filtered.
+    if (this.tracks && !this.state.filter.value && !this.element.style.getPropertyValue("--content-height")) {
+      const content = this.rows.pinned.contentHeight + this.rows.rest.contentHeight;
+      const isWhole = this.state.collapsedGroups.value.length === 0;
+      this.element.style.setProperty("--content-height", isWhole ? `${Math.max(content + 90, 180)}px` : "none");
+    }
     this.paint();
   }
 
@@ -134,6 +141,11 @@ export class Timeline {
     const y = seat.pane.laneY(seat.row, place.lane);
     if (y < top || y + seat.row.laneHeight > bottom)
       state.scroll.value = Math.max(state.scroll.value + y - (top + bottom) / 2, 0);
+  }
+
+  private seekAny(places: Placement[]): void {
+    const inSight = new Set(this.rows.panes.flatMap((pane) => pane.visibleRows().map(({ track }) => track.id)));
+    if (this.tracks && places.length > 0 && !places.some(({ track }) => inSight.has(track))) this.seek(places[0]);
   }
 
   private itemAt(x: number, y: number): Item | undefined {
