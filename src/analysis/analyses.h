@@ -14,7 +14,7 @@ namespace assay {
 inline bool CountsInlinedFrames(const Trace& trace) { return trace.source.format == "pprof"; }
 
 Holdings ListHoldings(const Trace& trace);
-Report Summarise(const Trace& trace, const Filter& filter);
+Report Summarise(const Trace& trace, const Filter& filter, const Workers& workers);
 Report Verify(const Trace& trace, const VerifyOptions& options);
 Report Top(const Trace& trace, const TopOptions& options);
 Report Tree(const Trace& trace, const TreeOptions& options);

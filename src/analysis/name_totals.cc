@@ -52,30 +52,52 @@ void AddOutermostTotals(const Trace& trace, const std::vector<Int128>& weights, 
   }
 }
 
+TimelineTotal SumTimeline(const Selection& selection, TimelineId timeline, NameTable& names) {
+  const Trace& trace = selection.trace();
+  IntervalUnion busy;
+  uint64_t slices = 0;
+  selection.ForEachSlice(timeline, [&](const SliceTimes& times) {
+    const StringId name = trace.SliceName(times.row);
+    NameTotal& total = names[name];
+    ++total.count;
+    total.open += trace.slices.dur[times.row] == kOpenDuration ? 1 : 0;
+    total.total += times.total();
+    total.self += times.self;
+    if (!selection.Matches(name)) return;
+    busy.Add(times.start, times.end);
+    ++slices;
+  });
+  return {timeline, slices, busy.length()};
+}
+
 }  // namespace
 
-Totals SumSlices(const Selection& selection) {
+Totals SumSlices(const Selection& selection, const Workers* workers) {
   const Trace& trace = selection.trace();
-  NameTable names(trace.dictionary);
-  Totals totals;
-  for (const TimelineId timeline : selection.timelines()) {
-    IntervalUnion busy;
-    uint64_t slices = 0;
-    selection.ForEachSlice(timeline, [&](const SliceTimes& times) {
-      const StringId name = trace.SliceName(times.row);
-      NameTotal& total = names[name];
-      ++total.count;
-      total.open += trace.slices.dur[times.row] == kOpenDuration ? 1 : 0;
-      total.total += times.total();
-      total.self += times.self;
-      totals.all_self += times.self;
-      if (!selection.Matches(name)) return;
-      busy.Add(times.start, times.end);
-      ++slices;
+  const std::vector<TimelineId>& timelines = selection.timelines();
+  // A table for each worker pays only where names repeat.
+  constexpr size_t kSlicesForName = 16;
+  const bool is_shared =
+      workers != nullptr && trace.slices.size() > kSlicesForName * workers->size() * trace.dictionary.string_count();
+  std::vector<NameTable> tables;
+  while (tables.size() < (is_shared ? workers->size() : 1)) tables.emplace_back(trace.dictionary);
+  Totals totals = {.timelines = std::vector<TimelineTotal>(timelines.size())};
+  const auto sum = [&](size_t index, size_t worker) {
+    totals.timelines[index] = SumTimeline(selection, timelines[index], tables[worker]);
+  };
+  if (is_shared) workers->ForEach(timelines.size(), sum);
+  for (size_t index = 0; !is_shared && index < timelines.size(); ++index) sum(index, 0);
+  std::erase_if(totals.timelines, [](const TimelineTotal& each) { return each.slices == 0; });
+
+  for (const NameTable& table : std::span(tables).subspan(1)) {
+    table.ForEach([&](StringId name, const NameTotal& part) {
+      NameTotal& total = tables.front()[name];
+      total = {name, total.count + part.count, total.open + part.open, total.total + part.total,
+               total.self + part.self};
     });
-    if (slices > 0) totals.timelines.push_back({timeline, slices, busy.length()});
   }
-  totals.names = SortedMatches(names, selection);
+  tables.front().ForEach([&](StringId /*name*/, const NameTotal& total) { totals.all_self += total.self; });
+  totals.names = SortedMatches(tables.front(), selection);
   return totals;
 }
 

@@ -186,9 +186,9 @@ Table Hottest(const Trace& trace, const Totals& totals, size_t rows, Table table
 }
 
 // Returns whether there are any.
-bool AddHotSpots(const Selection& selection, Report& report) {
+bool AddHotSpots(const Selection& selection, const Workers& workers, Report& report) {
   const Trace& trace = selection.trace();
-  const Totals slices = selection.uses_samples() ? Totals{} : SumSlices(selection);
+  const Totals slices = selection.uses_samples() ? Totals{} : SumSlices(selection, &workers);
   const bool inlined = CountsInlinedFrames(trace);
   const Totals samples = trace.samples.empty() ? Totals{} : SumSamples(selection, Weight::kPeriod, inlined);
   const bool by_weight = selection.is_summed();
@@ -260,7 +260,7 @@ void Suggest(const Selection& selection, bool has_hot_spots, Report& report) {
 
 }  // namespace
 
-Report Summarise(const Trace& trace, const Filter& filter) {
+Report Summarise(const Trace& trace, const Filter& filter, const Workers& workers) {
   const Selection selection(trace, filter);
   Report report = Judge(trace, {});
   report.main_table = "facts";
@@ -274,7 +274,7 @@ Report Summarise(const Trace& trace, const Filter& filter) {
                                .text = fmt::format("from {} to {}, in the tables below",
                                                    offset(selection.window().start), offset(selection.window().end))});
   }
-  Suggest(selection, AddHotSpots(selection, report), report);
+  Suggest(selection, AddHotSpots(selection, workers, report), report);
   return report;
 }
 

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <deque>
 #include <functional>
 #include <mutex>
 #include <utility>
@@ -61,13 +62,26 @@ class SetDecoder final : public ArgSink {
     StringId id;
     ArgSetId last_set;
     size_t last_row = 0;
+    std::string_view text;
+    KeyState* next = nullptr;  // The key that last followed it, and so most likely does again.
   };
+
+  KeyState& StateOf(std::string_view key) {
+    KeyState*& next = previous_->next;
+    if (next == nullptr || next->text != key) {
+      auto entry = keys_.find(key);
+      if (entry == keys_.end()) {
+        KeyState& added = states_.emplace_back(KeyState{.id = decoded_.keys.Intern(key), .text = key_text_.Copy(key)});
+        entry = keys_.emplace(added.text, &added).first;
+      }
+      next = entry->second;
+    }
+    return *(previous_ = next);
+  }
 
   // A key that the set already has gives its row again.
   Arg& Row(std::string_view key, ArgType type) {
-    auto entry = keys_.find(key);
-    if (entry == keys_.end()) entry = keys_.emplace(key_text_.Copy(key), KeyState{decoded_.keys.Intern(key)}).first;
-    KeyState& state = entry->second;
+    KeyState& state = StateOf(key);
     if (state.last_set != set_) {
       state.last_set = set_;
       state.last_row = rows_.size();
@@ -79,7 +93,9 @@ class SetDecoder final : public ArgSink {
   const Arguments& arguments_;
   DecodedArguments& decoded_;
   Arena key_text_;
-  absl::flat_hash_map<std::string_view, KeyState> keys_;
+  std::deque<KeyState> states_ = {{}};
+  KeyState* previous_ = &states_.front();
+  absl::flat_hash_map<std::string_view, KeyState*> keys_;
   std::vector<uint8_t> types_by_key_;
   std::vector<Arg> rows_;
   ArgSetId set_;

@@ -12,9 +12,9 @@ namespace {
 using namespace columns;
 
 template <class Flows>
-TableSchema FlowTable(std::string name, const Trace& trace, const Flows& flows) {
+TableSchema FlowTable(std::string name, const Trace& trace, const Flows& flows, size_t rows) {
   return {std::move(name),
-          flows.size(),
+          rows,
           {RowNumber("id"), Member("slice_out", flows, &Flow::from), Member("slice_in", flows, &Flow::to),
            Member("arg_set_id", flows, &Flow::arguments),
            Interned("flow_name", trace, [&](size_t row) { return trace.dictionary[flows[row].label].name; }),
@@ -36,7 +36,7 @@ TableSchema EpochTable(const Trace& trace) {
 TableSchema GpuWorkTable(const Trace& trace) {
   const auto& work = trace.gpu.work;
   return {"gpu_work",
-          work.size(),
+          0,
           {RowNumber("id"), Member("slice_id", work, &GpuWork::slice),
            MakeColumn("device", [&](size_t row) { return trace.gpu.devices[work[row].device].number; }),
            Member("utid", work, &GpuWork::stream),
@@ -44,11 +44,23 @@ TableSchema GpuWorkTable(const Trace& trace) {
            Member("launch_slice_id", work, &GpuWork::launch), Member("operator_slice_id", work, &GpuWork::op)}};
 }
 
+template <class Rows>
+TableSchema OnceLinked(TableSchema table, const Trace& trace, const Rows& rows) {
+  constexpr size_t kSlicesInRow = 5;
+  table.rows = trace.pending_links ? trace.slices.size() / kSlicesInRow : rows.size();
+  table.prepare = [&trace, &rows] {
+    trace.Link();
+    return rows.size();
+  };
+  return table;
+}
+
 }  // namespace
 
 std::vector<TableSchema> DependencyTables(const Trace& trace) {
-  return {FlowTable("flow", trace, trace.flows), FlowTable("implied_flow", trace, trace.implied_flows),
-          EpochTable(trace), GpuWorkTable(trace)};
+  return {FlowTable("flow", trace, trace.flows, trace.flows.size()),
+          OnceLinked(FlowTable("implied_flow", trace, trace.implied_flows, 0), trace, trace.implied_flows),
+          EpochTable(trace), OnceLinked(GpuWorkTable(trace), trace, trace.gpu.work)};
 }
 
 }  // namespace assay

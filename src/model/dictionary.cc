@@ -8,7 +8,6 @@
 #include <mutex>
 
 #include "assay/error.h"
-#include "base/decimal.h"
 #include "base/hash.h"
 #include "base/memory.h"
 
@@ -33,17 +32,6 @@ struct HashedText {
 };
 
 }  // namespace
-
-std::optional<Identifier> Identifier::OfNumber(std::string_view text) {
-  constexpr size_t kMostDigits = 18;
-  if (text.empty() || text.size() > kMostDigits || (text.size() > 1 && text.front() == '0')) return std::nullopt;
-  uint64_t number = 0;
-  for (const char c : text) {
-    if (!IsDigit(c)) return std::nullopt;
-    number = number * 10 + static_cast<uint64_t>(c - '0');
-  }
-  return Identifier{number};
-}
 
 // Workers that meet new names would queue at a single lock, so the look-ups are divided among several.
 struct Dictionary::Index {

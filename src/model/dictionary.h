@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/decimal.h"
 #include "model/ids.h"
 
 namespace assay {
@@ -28,7 +29,16 @@ struct Identifier {
 
   static Identifier Of(StringId text) { return {kTextBit | text.index}; }
   // Succeeds for the usual spelling of a number: up to 18 digits, with no sign and no leading zero.
-  static std::optional<Identifier> OfNumber(std::string_view text);
+  static std::optional<Identifier> OfNumber(std::string_view text) {
+    constexpr size_t kMostDigits = 18;
+    if (text.empty() || text.size() > kMostDigits || (text.size() > 1 && text.front() == '0')) return std::nullopt;
+    uint64_t number = 0;
+    for (const char c : text) {
+      if (!IsDigit(c)) return std::nullopt;
+      number = number * 10 + static_cast<uint64_t>(c - '0');
+    }
+    return Identifier{number};
+  }
 
   explicit operator bool() const { return bits != kMissing; }
   bool operator==(const Identifier&) const = default;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "base/units.h"
 
@@ -30,6 +31,11 @@ bool Trace::empty() const {
   });
   return slices.size() == 0 && counters.empty() && samples.empty() && sched.empty() && kernel.events.empty() &&
          causality.events.empty() && log.empty() && ftrace_events.empty() && graphics.calls.empty() && !has_aux;
+}
+
+void Trace::Link() const {
+  if (!pending_links) return;
+  std::call_once(pending_links->once, [&] { std::exchange(pending_links->link, {})(const_cast<Trace&>(*this)); });
 }
 
 const SampleEvent* Trace::FindEvent(StringId name) const {

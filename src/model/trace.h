@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <limits>
+#include <memory>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
@@ -262,6 +265,14 @@ struct MetadataEntry {
   std::optional<int64_t> integer;
 };
 
+struct Trace;
+
+// Fills `gpu` and `implied_flows`, which takes as long as the load, and which few questions need. It interns nothing.
+struct PendingLinks {
+  std::function<void(Trace&)> link;
+  std::once_flag once;
+};
+
 struct Trace {
   struct Source {
     std::string name;
@@ -308,6 +319,7 @@ struct Trace {
 
   Causality causality;
   Gpu gpu;
+  std::unique_ptr<PendingLinks> pending_links;
   Graphics graphics;
 
   Kernel kernel;
@@ -322,6 +334,8 @@ struct Trace {
   Arguments arguments;
 
   bool empty() const;
+  // To be called before reading what `pending_links` fills. Thread-safe.
+  void Link() const;
   StringId SliceName(size_t row) const { return dictionary[slices.label[row]].name; }
   const Timeline& TimelineOf(TrackId track) const { return timelines[tracks[track.index].timeline.index]; }
   // Up to when what never ends is known to have run: the end of the trace, or in a merged one, of its own input.

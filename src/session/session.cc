@@ -81,7 +81,7 @@ Session Session::Merge(const std::vector<std::string>& paths, const LoadOptions&
 Holdings Session::Holds() const { return ListHoldings(state_->trace); }
 
 Report Session::Summary(const Filter& filter) const {
-  return state_->Timed(Summarise(state_->For(Purpose::kTotals), filter));
+  return state_->Timed(Summarise(state_->For(Purpose::kTotals), filter, state_->workers));
 }
 Report Session::Verify(const VerifyOptions& options) const {
   return state_->Timed(assay::Verify(state_->For(Purpose::kVerify), options));
@@ -103,12 +103,10 @@ Report Session::Sched(const SchedOptions& options) const {
 }
 
 Report Session::CriticalPath(const CriticalPathOptions& options) const {
-  return state_->Timed(assay::CriticalPath(state_->For(Purpose::kAny), options, state_->workers));
+  return state_->Timed(assay::CriticalPath(state_->Linked(), options, state_->workers));
 }
 
-Report Session::Gpu(const GpuOptions& options) const {
-  return state_->Timed(GpuBreakdown(state_->For(Purpose::kAny), options));
-}
+Report Session::Gpu(const GpuOptions& options) const { return state_->Timed(GpuBreakdown(state_->Linked(), options)); }
 
 Report Session::Log(const LogOptions& options) const {
   return state_->Timed(assay::Log(state_->For(Purpose::kTotals), options, state_->workers));
@@ -148,6 +146,7 @@ Flame Session::Fold(const FlameOptions& options) const {
 
 Report Session::Convert(const std::string& path, const ConvertOptions& options) const {
   const Trace& trace = state_->Detailed("converting");
+  trace.Link();
   for (const std::string& input : state_->paths) RefuseToReplace(input, path);
   return ConvertTrace(trace, state_->workers, path, options);
 }

@@ -27,6 +27,11 @@ struct Session::State {
     return trace;
   }
 
+  const Trace& Linked() const {
+    For(Purpose::kAny).Link();
+    return trace;
+  }
+
   const Trace& Detailed(std::string_view use, Purpose needed = Purpose::kAny) const {
     if (!For(needed).has_details)
       throw Error(fmt::format("{} needs a trace that was opened with LoadOptions::details", use));

@@ -39,7 +39,7 @@ TableFunction::TableFunction(duckdb_connection connection, TableSchema schema, c
     : schema_(std::move(schema)), dictionary_(dictionary) {
   for (const ColumnSchema& column : schema_.columns) {
     const auto* reader = std::get_if<BatchReader<StringId>>(&column.reader);
-    symbols_.push_back(reader != nullptr ? CollectSymbols(*reader) : std::nullopt);
+    symbols_.push_back(reader != nullptr && !schema_.prepare ? CollectSymbols(*reader) : std::nullopt);
   }
 
   const DuckDbApi& duck = Duck();

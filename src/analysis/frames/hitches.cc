@@ -10,7 +10,7 @@ namespace {
 
 constexpr size_t kTypicalFrames = 101;
 
-using SelfTimes = absl::flat_hash_map<StringId, int64_t>;
+using SelfTimes = absl::flat_hash_map<StringId, Int128>;
 
 // The frames of one process or thread.
 struct FrameSeries {
@@ -51,7 +51,7 @@ std::vector<SelfTimes> SelfTimesIn(const Trace& trace, std::span<const Timeline*
 }
 
 SelfTimes Medians(std::span<const SelfTimes> frames) {
-  absl::flat_hash_map<StringId, std::vector<int64_t>> by_name;
+  absl::flat_hash_map<StringId, std::vector<Int128>> by_name;
   for (const SelfTimes& frame : frames) {
     for (const auto& [name, self] : frame) by_name[name].push_back(self);
   }

@@ -4,14 +4,15 @@
 #include <span>
 #include <vector>
 
+#include "assay/report.h"
 #include "model/trace.h"
 
 namespace assay {
 
 struct ZoneGrowth {
   StringId name;
-  int64_t self = 0;
-  int64_t typical = 0;  // The median of that self time in frames of about the median length.
+  Int128 self = 0;
+  Int128 typical = 0;  // The median of that self time in frames of about the median length.
 };
 
 // For each of `hitches`, which are indexes into `frames`, the zones that took longer than usual, the most first.

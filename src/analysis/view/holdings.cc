@@ -13,8 +13,8 @@ Holdings ListHoldings(const Trace& trace) {
           .slices = trace.slices.size() > 0,
           .samples = !trace.samples.empty(),
           .scheduling = !trace.sched.empty(),
-          .dependencies =
-              has_wakeups || !trace.flows.empty() || !trace.implied_flows.empty() || !trace.causality.causes.empty(),
+          .dependencies = has_wakeups || !trace.flows.empty() || trace.pending_links || !trace.implied_flows.empty() ||
+                          !trace.causality.causes.empty(),
           .gpu_work = trace.source.has_gpu_work,
           .frames = !trace.graphics.frames.empty(),
           .draws = !trace.graphics.draws.empty(),

@@ -121,6 +121,7 @@ class Inspector {
       inspection_.arrows.push_back({at(flow.from, flow.from_ts), at(flow.to, flow.to_ts)});
     };
     for (const Flow& flow : trace_.flows) add(flow, false);
+    trace_.Link();
     for (const Flow& flow : trace_.implied_flows) add(flow, true);
     if (seen.size() > kMostArrows)
       table.footer = fmt::format("the first {} of {}", kMostArrows, FormatCount(seen.size()));

@@ -66,7 +66,7 @@ class Importer {
     if (trace.source.producer.starts_with("PyTorch") && !trace.clock_offset_ns && trace.bounds.end > kYear2001)
       trace.clock_offset_ns = 0;
     trace.source.has_gpu_work = HasKernels(trace);
-    if (!leftovers_.kineto.empty()) LinkKineto(leftovers_.kineto, trace);
+    if (!leftovers_.kineto.empty()) LinkKineto(std::move(leftovers_.kineto), trace);
     return trace;
   }
 

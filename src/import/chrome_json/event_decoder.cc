@@ -109,7 +109,7 @@ void EventDecoder::Skip(const Event& event, std::string_view kind) {
 }
 
 template <class Describer>
-bool EventDecoder::Reject(const Event& event, Code code, const Describer& describe) {
+[[gnu::cold, gnu::noinline]] bool EventDecoder::Reject(const Event& event, Code code, const Describer& describe) {
   ++ledger().records.rejected;
   ledger().bytes.damaged += event.text.size();
   ledger().findings.Add(code, {.offset = event.origin}, describe);
@@ -159,7 +159,7 @@ void EventDecoder::Decode(const Event& event) {
   if (batch_.wants_details()) AddDetail(event, times);
 }
 
-inline bool EventDecoder::ReadTimes(const Event& event, char phase, Times& times) {
+[[gnu::always_inline]] inline bool EventDecoder::ReadTimes(const Event& event, char phase, Times& times) {
   const ScaledDecimal ts = ParseMicroseconds(event[Key::kTs]);
   if (!ts.ok()) return Reject(event, Code::kBadTimestamp, [&] { return DescribeBadTime(event, Key::kTs); });
   times.ts = ts.value;
@@ -215,7 +215,7 @@ void EventDecoder::AddSpan(const Event& event, Slot slot, int64_t ts, int64_t du
   if (event.HasAny(Key::kBindId)) AddOwnFlow(event, slot, ts);
 }
 
-void EventDecoder::AddMark(const Event& event, Slot slot, int64_t ts, Mark::Kind kind) {
+[[gnu::always_inline]] inline void EventDecoder::AddMark(const Event& event, Slot slot, int64_t ts, Mark::Kind kind) {
   batch_.Add(slot, Mark::Of(ts, ids_.Label(event[Key::kName], event[Key::kCat]), kind, batch_.PlaceOf(event.origin)));
   if (event.HasAny(Key::kBindId)) AddOwnFlow(event, slot, ts);
 }
@@ -301,7 +301,7 @@ void EventDecoder::AddDetail(const Event& event, const Times& times) {
   batch_.Add(RecordDetail{event.origin, encoded, times.thread_ts, times.thread_dur});
 }
 
-inline EventDecoder::Slot EventDecoder::ThreadSlot(const Event& event) {
+[[gnu::always_inline]] inline EventDecoder::Slot EventDecoder::ThreadSlot(const Event& event) {
   const uint64_t pid = PackSpelling(event[Key::kPid]);
   const uint64_t tid = PackSpelling(event[Key::kTid]);
   if (pid == 0 || tid == 0) return FindThreadSlot(event);

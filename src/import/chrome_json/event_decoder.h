@@ -25,7 +25,7 @@ struct Leftovers {
   // other times are anywhere near 0.
   Findings zero_kernels;
   int64_t earliest_nonzero_ts = kEndOfTime;
-  std::vector<KinetoRecord> kineto;
+  LargeVector<KinetoRecord> kineto;
 
   void Take(Leftovers& other);
 };

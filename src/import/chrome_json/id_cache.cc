@@ -6,29 +6,33 @@ namespace assay::chrome_json {
 
 // Where names hardly repeat, a larger cache would only be a second, slower dictionary.
 void IdCache::Forget() {
-  entries_.resize(1);
-  std::fill(recent_.begin(), recent_.end(), 0);
-  entry_by_key_.clear();
+  std::ranges::fill(recent_, &kNoEntry);
+  entries_.clear();
   ids_.clear();
   text_ = std::make_unique<Arena>();
 }
 
-LabelId IdCache::FindLabel(const Spellings& key, const JsonValue& name, const JsonValue& category, uint32_t& recent) {
+LabelId IdCache::FindLabel(const Spellings& key, const JsonValue& name, const JsonValue& category,
+                           const Entry*& recent) {
   if (entries_.size() > kMostEntries) Forget();
-  auto known = entry_by_key_.find(key);
-  if (known == entry_by_key_.end()) {
-    const assay::Label label = {InternText(name, dictionary_), InternText(category, dictionary_)};
-    entries_.push_back({{text_->Copy(key.first), text_->Copy(key.second)}, dictionary_.Intern(label)});
-    known = entry_by_key_.emplace(entries_.back().key, static_cast<uint32_t>(entries_.size() - 1)).first;
+  auto known = entries_.find(key);
+  if (known == entries_.end()) {
+    const auto& [first, second] = key;
+    const std::span<char> bytes = text_->Allocate<char>(sizeof(Entry) + first.size() + second.size() + kLiteralBytes);
+    const LabelId label =
+        dictionary_.Intern(assay::Label{InternText(name, dictionary_), InternText(category, dictionary_)});
+    const Entry* const entry =
+        new (bytes.data()) Entry{static_cast<uint32_t>(first.size()), static_cast<uint32_t>(second.size()), label};
+    char* const text = bytes.data() + sizeof(Entry);
+    std::fill_n(std::ranges::copy(second, std::ranges::copy(first, text).out).out, kLiteralBytes, 0);
+    known = entries_.emplace(Spellings({text, first.size()}, {text + first.size(), second.size()}), entry).first;
   }
   recent = known->second;
-  return entries_[recent].label;
+  return recent->label;
 }
 
-Identifier IdCache::Id(const JsonValue& value) {
+Identifier IdCache::FindId(const JsonValue& value) {
   if (value.is_null()) return {};
-  if (value.whole_digits == value.size && value.size - 1 < 8 && *value.data != '0')
-    return {ParseDigits(value.data, value.size)};
   if (const std::optional<Identifier> number = Identifier::OfNumber(value.raw())) return *number;
   if (const auto known = ids_.find(value.raw()); known != ids_.end()) return known->second;
   if (ids_.size() > kMostEntries) Forget();

@@ -3,8 +3,10 @@
 #include <absl/container/flat_hash_map.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstdint>
+#include <cstring>
 #include <memory>
 #include <string_view>
 #include <utility>
@@ -24,14 +26,25 @@ class IdCache {
  public:
   explicit IdCache(Dictionary& dictionary) : dictionary_(dictionary) {}
 
-  LabelId Label(const JsonValue& name, const JsonValue& category) {
+  [[gnu::always_inline]] LabelId Label(const JsonValue& name, const JsonValue& category) {
     const Spellings key = {Spelling(name), Spelling(category)};
-    const size_t place = HashBits(Glance(key.first) + 3 * Glance(key.second), kRecentBits);
-    const Entry& recent = entries_[recent_[place]];
-    return recent.key == key ? recent.label : FindLabel(key, name, category, recent_[place]);
+    const Entry*& recent = recent_[HashBits(Glance(key.first) + 3 * Glance(key.second), kRecentBits)];
+    const bool is_known = recent->name_size == key.first.size() && recent->category_size == key.second.size() &&
+                          IsSpelled(key.first, recent->text()) &&
+                          IsSpelled(key.second, recent->text() + key.first.size());
+    return is_known ? recent->label : FindLabel(key, name, category, recent);
   }
 
-  Identifier Id(const JsonValue& value);
+  Identifier Id(const JsonValue& value) {
+    if (value.size - 1 >= 8) return FindId(value);
+    if (value.whole_digits == value.size && *value.data != '0') return {ParseDigits(value.data, value.size)};
+    // No byte of a value is 0, so a short one's word stands for it.
+    const uint64_t word = LoadWord(value.data) << (64 - 8 * value.size);
+    if (value.needs_decoding || value.is_null()) return FindId(value);
+    auto& [spelling, id] = recent_ids_[HashBits(word >> 7 ^ word >> 32, kRecentIdBits)];
+    if (std::exchange(spelling, word) != word) id = FindId(value);
+    return id;
+  }
 
   Dictionary& dictionary() { return dictionary_; }
 
@@ -40,13 +53,29 @@ class IdCache {
   static constexpr int kRecentBits = 14;
   static constexpr size_t kMostEntries = 100'000;
 
+  static constexpr int kRecentIdBits = 10;
+
+  // The two spellings follow it, and then padding.
   struct Entry {
-    Spellings key;
+    uint32_t name_size;
+    uint32_t category_size;
     LabelId label;
+
+    const char* text() const { return reinterpret_cast<const char*>(this + 1); }
   };
+  static constexpr Entry kNoEntry = {UINT32_MAX};
 
   // No value is spelled as a lone quote.
-  static std::string_view Spelling(const JsonValue& value) { return value.is_null() ? "\"" : value.raw(); }
+  static std::string_view Spelling(const JsonValue& value) {
+    static constexpr std::array<char, kLiteralBytes> kNull = {'"'};
+    return value.is_null() ? std::string_view(kNull.data(), 1) : value.raw();
+  }
+
+  // Most names are short, and calling memcmp would cost more than comparing them does.
+  [[gnu::always_inline]] static bool IsSpelled(std::string_view text, const char* known) {
+    if (text.size() > kLiteralBytes) return std::memcmp(text.data(), known, text.size()) == 0;
+    return HaveSameStart(text.data(), known, text.size());
+  }
 
   // A hash of a few bytes only. Texts that it cannot tell apart just take turns in `recent_`.
   static uint64_t Glance(std::string_view text) {
@@ -57,13 +86,14 @@ class IdCache {
   }
 
   void Forget();
-  LabelId FindLabel(const Spellings& key, const JsonValue& name, const JsonValue& category, uint32_t& recent);
+  LabelId FindLabel(const Spellings& key, const JsonValue& name, const JsonValue& category, const Entry*& recent);
+  Identifier FindId(const JsonValue& value);
 
   Dictionary& dictionary_;
   std::unique_ptr<Arena> text_ = std::make_unique<Arena>();
-  std::vector<Entry> entries_ = {{.key = {"\"\"", "\"\""}}};  // The first matches nothing.
-  std::vector<uint32_t> recent_ = std::vector<uint32_t>(size_t{1} << kRecentBits);
-  absl::flat_hash_map<Spellings, uint32_t> entry_by_key_;
+  std::vector<const Entry*> recent_ = std::vector(size_t{1} << kRecentBits, &kNoEntry);
+  std::array<std::pair<uint64_t, Identifier>, size_t{1} << kRecentIdBits> recent_ids_{};
+  absl::flat_hash_map<Spellings, const Entry*> entries_;
   absl::flat_hash_map<std::string_view, Identifier> ids_;
 };
 

@@ -70,15 +70,12 @@ void ReportLostKernels(const KinetoCalls& calls, Trace& trace) {
   }
 }
 
-void LinkCalls(const KinetoCalls& calls, Trace& trace) {
-  trace.gpu.step_names = {"ProfilerStep#*"};
-  for (const char* const category : {"gpu_user_annotation", "cuda_sync"}) {
-    if (const std::optional<StringId> id = trace.dictionary.Find(category)) trace.gpu.overlays.push_back(*id);
-  }
+void LinkCalls(const KinetoCalls& calls, const FlowLabels& labels, Trace& trace) {
   AddGpuWork(calls, trace);
   ReportLostKernels(calls, trace);
-  AddStreamFlows(calls, trace);
-  AddAutogradFlows(trace);
+  AddStreamFlows(calls, labels, trace);
+  AddAutogradFlows(labels.backward_pass, trace);
+  if (!trace.has_details) trace.slice_details.byte_offset = {};
 }
 
 }  // namespace
@@ -88,11 +85,30 @@ bool HasKernels(const Trace& trace) {
          (trace.dictionary.Find("kernel") || trace.dictionary.Find("Kernel"));
 }
 
-void LinkKineto(std::span<const KinetoRecord> records, Trace& trace) {
+void LinkKineto(LargeVector<KinetoRecord> records, Trace& trace) {
   // Other producers have a category "kernel" too.
-  if (HasKernels(trace) || std::ranges::any_of(records, &KinetoRecord::has_ids))
-    LinkCalls(KinetoCalls(records, trace), trace);
-  if (!trace.has_details) trace.slice_details.byte_offset = {};
+  if (!HasKernels(trace) && std::ranges::none_of(records, &KinetoRecord::has_ids)) {
+    if (!trace.has_details) trace.slice_details.byte_offset = {};
+    return;
+  }
+  trace.gpu.step_names = {"ProfilerStep#*"};
+  for (const char* const category : {"gpu_user_annotation", "cuda_sync"}) {
+    if (const std::optional<StringId> id = trace.dictionary.Find(category)) trace.gpu.overlays.push_back(*id);
+  }
+  const auto label = [&](std::string_view name) {
+    return trace.dictionary.Intern(Label{trace.dictionary.Intern(name)});
+  };
+  const FlowLabels labels = {label("launch"),
+                             label("host wait"),
+                             label("stream wait"),
+                             label("host wait (guessed)"),
+                             label("stream wait (guessed)"),
+                             label("full queue (guessed)"),
+                             label("backward pass")};
+  trace.pending_links = std::make_unique<PendingLinks>();
+  trace.pending_links->link = [records = std::move(records), labels](Trace& loaded) {
+    LinkCalls(KinetoCalls(records, loaded), labels, loaded);
+  };
 }
 
 }  // namespace assay::chrome_json

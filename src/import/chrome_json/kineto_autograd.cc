@@ -51,9 +51,8 @@ std::vector<Boundary> BoundariesOf(const Slices& slices, RowRange rows) {
 }
 
 // The engine's work that starts within one silence of the caller is taken for what the caller waited for.
-void LinkEngine(std::span<const SliceId> roots, std::span<const Boundary> caller, Trace& trace) {
+void LinkEngine(std::span<const SliceId> roots, std::span<const Boundary> caller, LabelId label, Trace& trace) {
   const Slices& slices = trace.slices;
-  const LabelId label = trace.dictionary.Intern(Label{trace.dictionary.Intern("backward pass")});
   for (size_t first = 0, last = 0; first < roots.size(); first = ++last) {
     const int64_t start = slices.ts[roots[first].index];
     const auto resumed = std::ranges::upper_bound(caller, start, {}, &Boundary::ts);
@@ -69,7 +68,7 @@ void LinkEngine(std::span<const SliceId> roots, std::span<const Boundary> caller
 
 }  // namespace
 
-void AddAutogradFlows(Trace& trace) {
+void AddAutogradFlows(LabelId label, Trace& trace) {
   std::vector<AutogradThreads> processes(trace.processes.size());
   for (const Timeline& timeline : trace.timelines) {
     if (timeline.thread) ClassifyForAutograd(trace, timeline, processes[timeline.process.index]);
@@ -77,7 +76,7 @@ void AddAutogradFlows(Trace& trace) {
   for (const AutogradThreads& threads : processes) {
     if (threads.caller == nullptr || threads.engines.empty()) continue;
     const std::vector<Boundary> caller = BoundariesOf(trace.slices, threads.caller->rows);
-    for (const std::vector<SliceId>& roots : threads.engines) LinkEngine(roots, caller, trace);
+    for (const std::vector<SliceId>& roots : threads.engines) LinkEngine(roots, caller, label, trace);
   }
 }
 

@@ -14,7 +14,7 @@ std::optional<KinetoRecord::Role> KinetoRoleOf(std::string_view category) {
   return category == "cuda_sync" ? std::optional(kWait) : std::nullopt;
 }
 
-void AppendKinetoRecord(const Event& event, std::vector<KinetoRecord>& records) {
+void AppendKinetoRecord(const Event& event, LargeVector<KinetoRecord>& records) {
   const std::optional<KinetoRecord::Role> role = KinetoRoleOf(event[Key::kCat].raw());
   if (!role) return;
   KinetoRecord record = {event.origin, *role};
@@ -27,7 +27,11 @@ void AppendKinetoRecord(const Event& event, std::vector<KinetoRecord>& records) 
                                                                         : nullptr;
     if (field == nullptr) return true;
     // A script that has rewritten the trace may give 7.0.
-    if (const ScaledDecimal id = ParseScaledDecimal(value.raw(), 0); id.ok()) *field = id.value;
+    if (const std::optional<int64_t> whole = ParseInteger(value.raw())) {
+      *field = *whole;
+    } else if (const ScaledDecimal id = ParseScaledDecimal(value.raw(), 0); id.ok()) {
+      *field = id.value;
+    }
     // Most of a kernel's arguments come after those that are needed.
     if (record.correlation == KinetoRecord::kNone || *role == KinetoRecord::Role::kWait) return true;
     return *role != KinetoRecord::Role::kCall &&

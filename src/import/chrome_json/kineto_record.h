@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <optional>
 #include <string_view>
-#include <vector>
 
+#include "base/memory.h"
 #include "import/chrome_json/event.h"
 
 namespace assay::chrome_json {
@@ -34,6 +34,6 @@ struct KinetoRecord {
 std::optional<KinetoRecord::Role> KinetoRoleOf(std::string_view category);
 
 // Does nothing for an event of any other category.
-void AppendKinetoRecord(const Event& event, std::vector<KinetoRecord>& records);
+void AppendKinetoRecord(const Event& event, LargeVector<KinetoRecord>& records);
 
 }  // namespace assay::chrome_json

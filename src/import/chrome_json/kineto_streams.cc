@@ -22,7 +22,8 @@ bool NameHas(const Trace& trace, SliceId slice, const char* part) {
 // Plays the host's calls in their order, and keeps for each stream the work that must end for it to be drained.
 class StreamQueues {
  public:
-  StreamQueues(const KinetoCalls& calls, Trace& trace) : calls_(calls), trace_(trace), slices_(trace.slices) {}
+  StreamQueues(const KinetoCalls& calls, const FlowLabels& labels, Trace& trace)
+      : calls_(calls), trace_(trace), slices_(trace.slices), labels_(labels) {}
 
   void Play() {
     std::vector<const KinetoSlice*> order;
@@ -72,7 +73,7 @@ class StreamQueues {
     const int64_t start = slices_.ts[work.slice.index];
     const Work before = queue.last();
     if (before != nullptr && before->thread != work.thread)
-      AddFlow(before->slice, EndOf(before), work.slice, start, stream_wait_);
+      AddFlow(before->slice, EndOf(before), work.slice, start, labels_.stream_wait);
     GuessStreamWait(work, queue);
     queue.history.emplace_back(work.ticket, Later(before, &work));
     Work& on_device = last_by_device_[work.record->device];
@@ -95,7 +96,7 @@ class StreamQueues {
     if (pending == queue.history.begin() || queue.history.end() - pending < kShortestFullQueue) return;
     const Work freed = pending[-1].second;
     if (__int128_t{returned} - EndOf(freed) >= kLongestKernelGap) return;
-    AddFlow(freed->slice, EndOf(freed), call, returned, full_queue_);
+    AddFlow(freed->slice, EndOf(freed), call, returned, labels_.full_queue);
     ++trace_.gpu.full_queue_waits;
   }
 
@@ -114,7 +115,7 @@ class StreamQueues {
       if ((follows_wait && last->ticket < bare_wait_) || last->call == work.call || work.call == nullptr)
         awaited = Later(awaited, last);
     }
-    if (awaited != nullptr) AddFlow(awaited->slice, EndOf(awaited), work.slice, start, guessed_stream_wait_);
+    if (awaited != nullptr) AddFlow(awaited->slice, EndOf(awaited), work.slice, start, labels_.guessed_stream_wait);
     trace_.gpu.guessed_waits += awaited != nullptr ? 1 : 0;
     trace_.gpu.unknown_waits += awaited == nullptr && follows_wait ? 1 : 0;
   }
@@ -127,7 +128,7 @@ class StreamQueues {
     // A call that outlasts the start of its work has either taken that long, or waited for the stream.
     const bool has_waited = slices_.end(call.index) > start && EndOf(before) > called;
     const int64_t queued = has_waited ? called : std::clamp(start, called, slices_.end(call.index));
-    AddFlow(call, queued, work.slice, start, launch_);
+    AddFlow(call, queued, work.slice, start, labels_.launch);
 
     const bool is_blocking = work.record->role == KinetoRecord::Role::kCopy && NameHas(trace_, call, "Memcpy") &&
                              (!NameHas(trace_, call, "Async") || NameHas(trace_, work.slice, "Pageable"));
@@ -172,13 +173,13 @@ class StreamQueues {
       if (EndOf(queue->last()) <= slices_.end(call.slice.index)) drained = Later(drained, queue->last());
     }
     if (EndOf(drained) <= slices_.ts[call.slice.index]) return;
-    AddFlow(drained->slice, EndOf(drained), call.slice, slices_.end(call.slice.index), guessed_host_wait_);
+    AddFlow(drained->slice, EndOf(drained), call.slice, slices_.end(call.slice.index), labels_.guessed_host_wait);
     ++trace_.gpu.guessed_waits;
   }
 
   void AddHostWait(Work work, SliceId call) {
     if (EndOf(work) > slices_.ts[call.index])
-      AddFlow(work->slice, EndOf(work), call, slices_.end(call.index), host_wait_);
+      AddFlow(work->slice, EndOf(work), call, slices_.end(call.index), labels_.host_wait);
   }
 
   void AddFlow(SliceId from, int64_t from_ts, SliceId to, int64_t to_ts, LabelId label) {
@@ -191,17 +192,10 @@ class StreamQueues {
     });
   }
 
-  LabelId LabelOf(std::string_view name) { return trace_.dictionary.Intern(Label{trace_.dictionary.Intern(name)}); }
-
   const KinetoCalls& calls_;
   Trace& trace_;
   const Slices& slices_;
-  LabelId launch_ = LabelOf("launch");
-  LabelId host_wait_ = LabelOf("host wait");
-  LabelId stream_wait_ = LabelOf("stream wait");
-  LabelId guessed_host_wait_ = LabelOf("host wait (guessed)");
-  LabelId guessed_stream_wait_ = LabelOf("stream wait (guessed)");
-  LabelId full_queue_ = LabelOf("full queue (guessed)");
+  const FlowLabels& labels_;
   std::optional<Ticket> bare_wait_;  // The last call that made a stream wait, without saying which.
   absl::node_hash_map<std::pair<int64_t, int64_t>, Queue> queues_;  // By device and stream.
   std::vector<const Queue*> recent_;
@@ -211,6 +205,8 @@ class StreamQueues {
 
 }  // namespace
 
-void AddStreamFlows(const KinetoCalls& calls, Trace& trace) { StreamQueues(calls, trace).Play(); }
+void AddStreamFlows(const KinetoCalls& calls, const FlowLabels& labels, Trace& trace) {
+  StreamQueues(calls, labels, trace).Play();
+}
 
 }  // namespace assay::chrome_json

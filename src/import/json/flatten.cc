@@ -1,5 +1,7 @@
 #include "import/json/flatten.h"
 
+#include <fmt/compile.h>
+
 #include <string>
 
 #include "base/decimal.h"
@@ -13,7 +15,7 @@ constexpr size_t kLongestPath = 512;
 
 class Flattener {
  public:
-  Flattener(std::string_view root, std::string_view json, ArgSink& sink) : scanner_(json), path_(root), sink_(sink) {}
+  Flattener(std::string_view root, std::string_view json, ArgSink& sink) : scanner_(json), sink_(sink) { Append(root); }
 
   bool Visit() {
     if (!scanner_.SkipSpace()) return false;
@@ -25,26 +27,30 @@ class Flattener {
     return scanner_.ReadItems([&] {
       path_.resize(own_size);
       if (JsonValue key; first == '[') {
-        path_.append("[").append(std::to_string(index++)).append("]");
+        fmt::format_to(fmt::appender(path_), FMT_COMPILE("[{}]"), index++);
       } else if (scanner_.ReadKey(key)) {
-        (path_ += '.') += key.Text(scratch_);
+        path_.push_back('.');
+        Append(key.Text(scratch_));
       }
       return Visit();
     });
   }
 
  private:
+  void Append(std::string_view text) { path_.append(text.begin(), text.end()); }
+
   bool VisitLeaf() {
+    const std::string_view path(path_.data(), path_.size());
     JsonValue value;
     if (!scanner_.ReadValue(value)) return false;
     if (value.kind == JsonKind::kNull) {
-      sink_.AddNull(path_);
+      sink_.AddNull(path);
     } else if (value.kind == JsonKind::kTrue || value.kind == JsonKind::kFalse) {
-      sink_.AddBool(path_, value.kind == JsonKind::kTrue);
+      sink_.AddBool(path, value.kind == JsonKind::kTrue);
     } else if (const std::optional<Number> number = ExactNumber(value)) {
-      sink_.AddNumber(path_, *number);
+      sink_.AddNumber(path, *number);
     } else {
-      sink_.AddText(path_, value.Text(scratch_));
+      sink_.AddText(path, value.Text(scratch_));
     }
     return true;
   }
@@ -52,6 +58,8 @@ class Flattener {
   // An integer beyond 64 bits keeps its digits, as text.
   static std::optional<Number> ExactNumber(const JsonValue& value) {
     if (value.kind != JsonKind::kNumber) return std::nullopt;
+    if (const std::optional<Identifier> plain = Identifier::OfNumber(value.raw()))
+      return Number::OfUnsigned(plain->bits);
     const std::optional<Number> number = ParseNumber(value.raw());
     const bool is_rounded_integer = number && number->kind == Number::Kind::kReal &&
                                     value.raw().find_first_not_of("-0123456789") == std::string_view::npos;
@@ -59,7 +67,7 @@ class Flattener {
   }
 
   JsonScanner scanner_;
-  std::string path_;
+  fmt::memory_buffer path_;  // On the stack, as there is one for each event.
   std::string scratch_;
   ArgSink& sink_;
 };

@@ -17,6 +17,7 @@ constexpr size_t kMostChoices = 24;
 constexpr size_t kLongestLesson = 64 << 10;
 constexpr unsigned kMostFailedLessons = 16;  // Between two refreshes.
 constexpr unsigned kRefreshesBeforeForgetting = 64;
+constexpr uint8_t kMostSurprises = 24;  // For one step, between two refreshes.
 constexpr int kDeepestNesting = 3;
 
 }  // namespace
@@ -31,6 +32,8 @@ struct ObjectReader::Step {
   uint8_t size;
   uint8_t field;
   Then then;
+  uint8_t surprises_left = kMostSurprises;
+  uint32_t usual_size = 0;  // Of the value.
   Step* next;
   Step* otherwise;  // The next choice, if this literal is not there.
 };
@@ -42,7 +45,7 @@ struct ShapeMatcher {
   // Returns the end of the object, or null if it has no known shape. Zero bytes end the text and match nothing, so no
   // bounds are checked. Only the outermost object fills in `fields`.
   template <int kDepth>
-  static const char* MatchObject(ObjectReader& reader, const char* at, const Step* step, JsonFields* fields) {
+  static const char* MatchObject(ObjectReader& reader, const char* at, Step* step, JsonFields* fields) {
     uint32_t present = 0;
     while (step != nullptr) {
       if (!Simd::StartsWith(at, step->literal.data(), step->mask)) [[unlikely]] {
@@ -52,8 +55,9 @@ struct ShapeMatcher {
       at += step->size;
       if (step->then == Step::Then::kValue) [[likely]] {
         present |= step->field_bit;
-        at = MatchValue<kDepth>(reader, at, kDepth == 0 ? &fields->values[step->field] : nullptr);
-        if (at == nullptr) break;
+        const char* const end = MatchValue<kDepth>(reader, at, kDepth == 0 ? &fields->values[step->field] : nullptr);
+        if (end == nullptr) break;
+        at = GuessEnd(*step, at, end);
       } else if (step->then == Step::Then::kDone) {
         if (kDepth == 0) fields->present = present;
         return at;
@@ -61,6 +65,20 @@ struct ShapeMatcher {
       step = step->next;
     }
     return nullptr;
+  }
+
+  // Gives `end`. Finding a value's end takes some 20 cycles, for which the next key would have to wait. Where the value
+  // is as long as last time, the result is computed from that length, so the processor goes on and checks later.
+  static const char* GuessEnd(Step& step, const char* start, const char* end) {
+    if (step.surprises_left == 0) return end;
+    const char* guess = start + step.usual_size;
+    auto error = end - guess;
+    asm volatile("" : "+r"(error), "+r"(guess));  // Or the compiler would see that the two are the same.
+    if (error == 0) [[likely]]
+      return guess;
+    --step.surprises_left;
+    step.usual_size = static_cast<uint32_t>(end - start);
+    return end;
   }
 
   template <int kDepth>
@@ -219,6 +237,7 @@ void ObjectReader::Refresh() {
     nested_roots_ = {};
   }
   failed_lessons_ = 0;
+  for (Step& step : std::span(static_cast<Step*>(step_memory_.data()), step_count_)) step.surprises_left = kMostSurprises;
 }
 
 }  // namespace assay

@@ -82,9 +82,15 @@ bool JsonScanner::Expected(const char* what) {
   return false;
 }
 
-bool JsonScanner::SkipSpace() {
-  while (at_ != end_ && IsJsonSpace(*at_)) ++at_;
-  return at_ != end_ || Expected(nullptr);
+bool JsonScanner::SkipSomeSpace() {
+  const char* at = at_;
+  while (at != end_ && IsJsonSpace(*at)) {
+    // Indentation goes a word at a time.
+    const uint64_t others = end_ - ++at >= 8 ? LoadWord(at) ^ (' ' * PortableSimd::kOnes) : 1;
+    at += std::countr_zero(others) / 8;
+  }
+  at_ = at;
+  return at != end_ || Expected(nullptr);
 }
 
 JsonScanner::Next JsonScanner::NextItem(char closer, bool is_first) {

@@ -53,7 +53,7 @@ class JsonScanner {
   uint8_t oddities() const { return oddities_; }
 
   // True if there is more, which `*position()` then starts.
-  bool SkipSpace();
+  bool SkipSpace() { return (at_ != end_ && *at_ > ' ') || SkipSomeSpace(); }
   bool ReadValue(JsonValue& value);
   // With its colon.
   bool ReadKey(JsonValue& key);
@@ -72,6 +72,7 @@ class JsonScanner {
  private:
   enum class Next : uint8_t { kItem, kClosed, kFailed };
 
+  bool SkipSomeSpace();
   Next NextItem(char closer, bool is_first);
   bool ReadContainer(JsonValue& value);
   bool ReadScalar(JsonValue& value);

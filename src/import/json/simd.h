@@ -35,6 +35,16 @@ inline uint64_t ParseDigits(const char* digits, size_t count) {
   return word * (uint64_t{10000} << 32 | 1) >> 32;
 }
 
+// Whether the first `size` bytes, up to kLiteralBytes, are the same. It does not branch on the size.
+inline bool HaveSameStart(const char* a, const char* b, size_t size) {
+  using Words [[gnu::vector_size(16), gnu::aligned(1), gnu::may_alias]] = uint64_t;
+  static constexpr std::array<int64_t, 8> kMasks = {-1, -1, -1, -1, 0, 0, 0, 0};
+  const char* const mask = reinterpret_cast<const char*>(kMasks.data()) + kLiteralBytes - size;
+  const auto at = [](const char* bytes) { return *reinterpret_cast<const Words*>(bytes); };
+  const Words differences = ((at(a) ^ at(b)) & at(mask)) | ((at(a + 16) ^ at(b + 16)) & at(mask + 16));
+  return (differences[0] | differences[1]) == 0;
+}
+
 // Eight bytes at a time, in an ordinary register. A byte is flagged by its top bit.
 struct PortableSimd {
   static constexpr uint64_t kOnes = 0x0101010101010101;

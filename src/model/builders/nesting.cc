@@ -108,7 +108,7 @@ class Nester {
     return lane;
   }
 
-  void Attach(size_t row, SliceId parent, uint32_t lane) {
+  [[gnu::always_inline]] void Attach(size_t row, SliceId parent, uint32_t lane) {
     const int64_t ts = slices_.ts[row];
     const int64_t closed_dur = std::max<int64_t>(slices_.dur[row], 0);
     slices_.parent[row] = parent;

@@ -22,7 +22,7 @@ class Pairer {
         next_row_(first_row_),
         by_name_(rows.timeline().kind == TimelineKind::kAsync) {}
 
-  void Add(const Mark& mark, uint64_t origin) {
+  [[gnu::always_inline]] void Add(const Mark& mark, uint64_t origin) {
     const LabelId label = {mark.label};
     bool imported = true;
     if (mark.kind == Mark::kBegin) {
@@ -40,6 +40,7 @@ class Pairer {
     counts_records_ = counts_records;
     open_.clear();
     newest_by_name_.clear();
+    indexed_ = 0;
   }
 
   size_t AddRow(int64_t ts, int64_t dur, LabelId label, uint64_t origin) {
@@ -64,12 +65,23 @@ class Pairer {
 
   void Begin(int64_t ts, LabelId label, uint64_t origin) {
     const SliceId slice = SliceId::At(AddRow(ts, kOpenDuration, label, origin));
-    const auto position = static_cast<uint32_t>(open_.size() + 1);
-    open_.push_back({slice, by_name_ ? std::exchange(newest_by_name_[NameOf(label)], position) : 0});
+    open_.emplace_back().slice = slice;
   }
 
-  bool End(int64_t ts, LabelId label, uint64_t origin) {
-    const size_t position = by_name_ && IsNamed(label) ? newest_by_name_[NameOf(label)] : open_.size();
+  // From 1, or 0 if there is none. An end is nearly always of the newest begin, so names are indexed only if not.
+  size_t FindBegin(LabelId label) {
+    if (!by_name_ || open_.empty() || NameOf(slices_.label[open_.back().slice.index]) == NameOf(label) ||
+        !IsNamed(label))
+      return open_.size();
+    for (; indexed_ < open_.size(); ++indexed_) {
+      Open& open = open_[indexed_];
+      open.same_name = std::exchange(newest_by_name_[NameOf(slices_.label[open.slice.index])], indexed_ + 1);
+    }
+    return newest_by_name_[NameOf(label)];
+  }
+
+  [[gnu::always_inline]] bool End(int64_t ts, LabelId label, uint64_t origin) {
+    const size_t position = FindBegin(label);
     if (position == 0) return Reject(Code::kEndWithoutBegin, ts, label, origin);
     Open& open = open_[position - 1];
     const size_t row = open.slice.index;
@@ -84,9 +96,10 @@ class Pairer {
     }
     slices_.dur[row] = dur;
     if (!rows_.end_origins.empty()) rows_.end_origins[row - first_row_] = origin;
-    if (by_name_) newest_by_name_[NameOf(begun)] = open.same_name;
+    if (position <= indexed_) newest_by_name_[NameOf(begun)] = open.same_name;
     open.slice = {};
     while (!open_.empty() && !open_.back().slice) open_.pop_back();
+    indexed_ = std::min(indexed_, static_cast<uint32_t>(open_.size()));
     return true;
   }
 
@@ -98,7 +111,7 @@ class Pairer {
     return true;
   }
 
-  bool Reject(Code code, int64_t ts, LabelId label, uint64_t origin) {
+  [[gnu::noinline]] bool Reject(Code code, int64_t ts, LabelId label, uint64_t origin) {
     rows_.ledger.findings.Add(code, {origin, ts}, [&] { return rows_.Describe(label); });
     return false;
   }
@@ -111,6 +124,7 @@ class Pairer {
   bool counts_records_ = true;
   std::vector<Open> open_;
   absl::flat_hash_map<StringId, uint32_t> newest_by_name_;
+  uint32_t indexed_ = 0;  // How many of the open ones that map knows.
   std::vector<PairedStep> steps_;
 };
 

@@ -233,6 +233,7 @@ std::string JoinDistinct(std::span<const Trace> traces, std::string Trace::Sourc
 }  // namespace
 
 Trace Merge(std::vector<Trace> traces, std::span<const TimeOffset> offsets, const Workers& workers) {
+  workers.ForEach(traces.size(), [&](size_t index, size_t /*worker*/) { traces[index].Link(); });
   RequireAlike(traces, "one counts ticks of an unknown length (see --frequency)", [](const Trace& trace) {
     return trace.bounds.empty() ? std::nullopt : std::optional(trace.is_in_ticks);
   });
