@@ -4,7 +4,7 @@ PYTHON := build/tools/bin/python
 BUILD := cmake --build --parallel $(JOBS) --preset
 CARGO := cd tests/interop && PATH=/usr/bin:$$PATH CARGO_TARGET_DIR=$(CURDIR)/build/interop cargo
 
-.PHONY: all demo python test check lint format bench fuzz interop clean test-tools
+.PHONY: all demo python test check lint format bench fuzz interop packages races clean test-tools
 
 all:
 	@scripts/setup.sh build
@@ -24,7 +24,7 @@ python: all
 	@test -d build/python || cmake --preset release -DASSAY_PYTHON=ON -DPython_EXECUTABLE=$(CURDIR)/$(PYTHON)
 	$(BUILD) release
 
-test: check lint
+test: check races lint
 
 # Every test runs twice: as released, and under ASan and UBSan.
 check: test-tools python
@@ -35,6 +35,12 @@ check: test-tools python
 	seq 0 7 | xargs -P $(JOBS) -I % env GTEST_TOTAL_SHARDS=8 GTEST_SHARD_INDEX=% build/debug/bin/unit_tests --gtest_brief=1
 	ASSAY=build/debug/bin/assay $(PYTHON) -m pytest -n $(JOBS) tests/cli
 	$(PYTHON) -m pytest -n $(JOBS) tests
+
+# The tests that use threads, under TSan. Some kernels lay memory out in a way that it cannot start with.
+races: test-tools
+	@test -f build/threads/build.ninja || cmake --preset threads
+	$(BUILD) threads --target assay_cli
+	ASSAY=build/threads/bin/assay $(PYTHON) -m pytest -n $(JOBS) tests/threads
 
 lint: test-tools python
 	scripts/lint.sh
@@ -47,6 +53,11 @@ bench: python
 	@scripts/setup.sh bench hta
 	$(BUILD) release --target simdjson_pass workload zone_cost
 	$(PYTHON) bench/run.py $(TRACES)
+
+# A .deb and a tarball, in build/packages.
+packages: all
+	@scripts/setup.sh packages
+	cd build && cpack
 
 # Ten minutes of processor time for each target. FUZZ="--seconds 60 pprof" is shorter.
 fuzz: test-tools all
@@ -63,7 +74,7 @@ interop: test-tools all
 	$(PYTHON) bench/run.py --only interop
 
 test-tools:
-	@scripts/setup.sh build demo bench test python
+	@scripts/setup.sh build demo bench packages test python
 
 clean:
 	rm -rf build

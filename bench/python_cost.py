@@ -21,6 +21,15 @@ print(1000 * (time.perf_counter() - loaded), 1000 * (loaded - start))
 assert frame.height == trace.summary()["counts"]["slices"]
 """
 
+QUERIES = """
+import pathlib, sys, time, assay
+trace, sql = assay.open(sys.argv[1]), pathlib.Path(sys.argv[2]).read_text()
+for _ in range(1 + int(sys.argv[3])):
+    start = time.perf_counter()
+    trace.query(sql)
+    print(1000 * (time.perf_counter() - start))
+"""
+
 ASK = """
 import resource, sys, time, assay, fsspec, loky, pyarrow
 start = time.perf_counter()

@@ -25,6 +25,7 @@ import python_cost
 import recorder_data
 import recorder_inputs
 import replay_cost
+import scale
 import served
 import viewer_cost
 
@@ -33,7 +34,7 @@ ASSAY = BUILD / "bin/assay"
 KATRA_PEER = BUILD / "interop/release/katra-peer"
 HTA = [BUILD / "hta/bin/python", Path(__file__).with_name("hta_peer.py")]
 KINETO = inputs.SHARED.parent / "corpus/public/chrome-json/kineto-diff-control.json.gz"
-PARTS = ["json", "perfetto", "perf", "rtos", "causes", "gpu", "capture", "replay", "python", "viewer"]
+PARTS = ["json", "perfetto", "perf", "rtos", "causes", "gpu", "capture", "replay", "python", "viewer", "scale"]
 
 Command = Sequence[str | Path]
 
@@ -60,12 +61,14 @@ class Bench:
         self.scratch = scratch
 
     @staticmethod
-    def milliseconds(command: Command, runs: int = 3, check: bool = True) -> float:
+    def milliseconds(command: Command, runs: int = 3, statuses: Sequence[int] = (0,)) -> float:
         """The fastest of `runs` whole processes, as the baseline is the best of three passes."""
 
         def once() -> float:
             start = time.perf_counter()
-            subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=check)
+            status = subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL).returncode
+            if status not in statuses:
+                raise subprocess.CalledProcessError(status, command)
             return 1000 * (time.perf_counter() - start)
 
         return min(once() for _ in range(runs))
@@ -90,15 +93,19 @@ class Bench:
 
     def headline(self, trace: Path) -> Iterator[Row]:
         baseline = partial(self.baseline_milliseconds, trace)
-        yield Row("Time of `summary` / baseline", trace, *self.compare([ASSAY, trace], baseline), "ms", 1)
+        yield Row("Time of `summary` / baseline", trace, *self.compare([ASSAY, trace], baseline), "ms", 0.5)
         yield Row("Peak memory / file size", trace, self.peak_megabytes(trace), trace.stat().st_size / 1e6, "MB", 0.5)
+        alone = partial(self.milliseconds, [ASSAY, trace, "--threads=1"])
+        yield Row("Time of `summary` on two threads / on one", trace, *self.compare([ASSAY, trace], alone), "ms", 0.525)
         load: Command = [ASSAY, "verify", trace]
-        times = self.compare([ASSAY, "diff", trace, trace], lambda: 2 * self.milliseconds(load, check=False))
+        times = self.compare([ASSAY, "diff", trace, trace], lambda: 2 * self.milliseconds(load, statuses=(0, 1)))
         yield Row("Time of `diff` / loading both", trace, *times, "ms", 1.2)
         queries = inputs.SHARED / "queries.sql"
         if queries.exists() and trace.name == "kineto.json":
             times = self.compare([ASSAY, "query", trace, "-f", queries], baseline)
-            yield Row("Load and five queries / baseline", trace, *times, "ms", None)
+            yield Row("Load and five queries / baseline", trace, *times, "ms", 2)
+            asking = python_cost.queries(trace, queries, self.rounds)
+            yield Row("Five queries, once loaded / baseline", trace, asking, baseline(), "ms", 0.25)
 
     def compressed(self, trace: Path) -> Iterator[Row]:
         packed = self.scratch / f"{trace.name}.gz"
@@ -228,6 +235,30 @@ class Bench:
                 yield Row("Levels of detail / 40 B a slice", large, index, 40 * slices / 1e3, "kB", 0.25)
                 yield Row("Memory of the tab / 200 MB", large, viewer_cost.tab_megabytes(ours, browser), 200, "MB", 1)
 
+    def tenfold(self, count: int) -> Iterator[Row]:
+        """For each shape and format, the command that grows the most."""
+        for name, make in (scale.SHAPES | scale.FORMATS).items():
+            large, small = self.scratch / name, self.scratch / f"tenth-{name}"
+            make(large, count)
+            make(small, count // 10)
+            rows = []
+            for command in ("summary", *scale.COMMANDS[name]):
+                times = [
+                    self.milliseconds([ASSAY, *command.split(), trace], runs=min(self.rounds, runs), statuses=(0, 3))
+                    for trace, runs in ((large, 2), (small, 3))
+                ]
+                rows.append(Row(f"Time of `{command}` / on a tenth", large, times[0], times[1], "ms", 15))
+            yield max(rows, key=lambda row: row.ours / row.theirs)
+
+    def piped(self, trace: Path) -> Iterator[Row]:
+        cap = 4 * 10**9
+        size = 33 * trace.stat().st_size
+        peaks = [
+            scale.piped([ASSAY, command, "-"], scale.repeated(trace, size), cap)
+            for command in ("summary", "verify", "top")
+        ]
+        yield Row(f"Peak memory on {size / 1e9:.1f} GB in a pipe / 4 GB", trace, max(peaks), cap / 1e6, "MB", 1)
+
     def scheduling(self, events: int, calls: Path) -> Iterator[Row]:
         stream = self.scratch / "stream.psf"
         recorder_inputs.generate_stream(stream, events)
@@ -307,6 +338,9 @@ def measure(bench: Bench, options: argparse.Namespace) -> Iterator[Row]:
         yield from bench.python(named("kineto", "operators"), traces=max(10, options.events // 10_000))
     if "viewer" in parts:
         yield from bench.viewer(options.events, [named("kineto", "operators")])
+    if "scale" in parts:
+        yield from bench.tenfold(options.events // 10)
+        yield from bench.piped(named("kineto", "operators"))
     if "interop" in parts:
         yield from bench.katra(options.events // 4)
     if "json" in parts:

@@ -1,11 +1,11 @@
-# Sets DUCKDB_INCLUDE_DIR, and puts libduckdb.so in the build's lib folder.
+# Sets DUCKDB_INCLUDE_DIR and DUCKDB_LICENCE, and puts libduckdb.so in the build's lib folder.
 # An installed DuckDB is used if there is one. Debian 12 has none, so otherwise it comes from its makers' npm packages.
 
 find_path(DUCKDB_INCLUDE_DIR duckdb.h)
 find_library(DUCKDB_LIBRARY libduckdb.so)
 set(ASSAY_DOWNLOADS ${PROJECT_SOURCE_DIR}/build/downloads CACHE PATH "Where downloaded packages are kept")
 
-# Takes one file out of an npm package, after checking the package's SHA-256.
+# Takes files out of an npm package, after checking the package's SHA-256.
 function(extract_from_npm package version sha256 member)
   if(EXISTS ${ASSAY_DOWNLOADS}/${sha256}/${member})
     return()
@@ -20,8 +20,9 @@ function(extract_from_npm package version sha256 member)
   if(NOT actual STREQUAL sha256)
     message(FATAL_ERROR "${package} ${version} has SHA-256 ${actual}, not ${sha256}")
   endif()
-  file(ARCHIVE_EXTRACT INPUT ${partial}/${archive} DESTINATION ${partial} PATTERNS ${member})
+  file(ARCHIVE_EXTRACT INPUT ${partial}/${archive} DESTINATION ${partial} PATTERNS ${member} ${ARGN})
   file(REMOVE ${partial}/${archive})
+  file(REMOVE_RECURSE ${ASSAY_DOWNLOADS}/${sha256})
   file(RENAME ${partial} ${ASSAY_DOWNLOADS}/${sha256})
 endfunction()
 
@@ -35,7 +36,8 @@ if(NOT DUCKDB_INCLUDE_DIR OR NOT DUCKDB_LIBRARY)
   endif()
   set(duckdb_header_sha256 5bb967dcbcd517670ba5f169f238fb9d6787e53752c60ebe24386169d76941ed)
   extract_from_npm(@duckdb/node-bindings-${duckdb_platform} 1.4.4-r.4 ${duckdb_library_sha256} package/libduckdb.so)
-  extract_from_npm(duckdb 1.4.4 ${duckdb_header_sha256} package/src/duckdb/src/include/duckdb.h)
+  extract_from_npm(duckdb 1.4.4 ${duckdb_header_sha256} package/LICENSE package/src/duckdb/src/include/duckdb.h)
+  set(DUCKDB_LICENCE ${ASSAY_DOWNLOADS}/${duckdb_header_sha256}/package/LICENSE)
   set(DUCKDB_LIBRARY ${ASSAY_DOWNLOADS}/${duckdb_library_sha256}/package/libduckdb.so)
   set(DUCKDB_INCLUDE_DIR ${ASSAY_DOWNLOADS}/${duckdb_header_sha256}/package/src/duckdb/src/include)
 endif()

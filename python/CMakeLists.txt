@@ -21,6 +21,11 @@ if(SKBUILD)
   install(TARGETS _core LIBRARY DESTINATION assay COMPONENT python)
   install(FILES ${package}/_core.pyi DESTINATION assay COMPONENT python)
   install(FILES ${PROJECT_BINARY_DIR}/lib/libduckdb.so DESTINATION assay/lib COMPONENT python)
+  install(TARGETS assay_http LIBRARY DESTINATION assay/lib COMPONENT python)
+  install_needed_libraries(assay/lib assay/licences python)
+  install_licences(assay/licences python)
+  file(GLOB nanobind_licence ${nanobind_ROOT}/../../nanobind-*.dist-info/licenses/LICENSE)
+  install(FILES ${nanobind_licence} DESTINATION assay/licences RENAME nanobind COMPONENT python)
   # The command is the program itself, as starting Python would take longer than most traces do. These are the ways
   # from an installation's bin to its packages.
   set(python python${Python_VERSION_MAJOR}.${Python_VERSION_MINOR})

@@ -23,6 +23,9 @@ class Assay:
         self.environment = {key: value for key, value in os.environ.items() if key not in ("COLUMNS", "NO_COLOR")}
         # A sanitizer's usual status, 1, would pass for a verdict.
         self.environment |= {"ASAN_OPTIONS": "exitcode=99", "UBSAN_OPTIONS": "exitcode=99"}
+        self.environment["TSAN_OPTIONS"] = (
+            f"exitcode=99 halt_on_error=1 suppressions={ROOT}/tests/threads/suppressions.txt"
+        )
 
     def file(self, trace):
         """A path for a trace that is given as one, as bytes or text, or as what its JSON holds."""

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <filesystem>
 #include <system_error>
 #include <utility>
 
@@ -127,6 +128,13 @@ void Input::CheckExpansion(uint64_t expanded, uint64_t stored) const {
       fmt::format("{} expands to over {} GiB and over {} times its size, which is the limit; "
                   "if it really is a trace, decompress it into a pipe",
                   name_, kAnyExpansionUpTo >> 30, kMostExpansion));
+}
+
+std::optional<StreamFault> Input::fault() const {
+  std::error_code error;
+  const uint64_t size = IsRandomAccess() ? std::filesystem::file_size(file_->path(), error) : 0;
+  if (!IsRandomAccess() || error || size <= file_->size()) return stream_->fault();
+  return StreamFault{true, fmt::format("it grew from {} to {} bytes while it was being read", file_->size(), size)};
 }
 
 LoadProgress Input::progress() const {

@@ -61,7 +61,8 @@ class Input {
   // The bytes claimed so far.
   uint64_t position() const { return position_; }
   LoadProgress progress() const;
-  std::optional<StreamFault> fault() const { return stream_->fault(); }
+  // To be asked at the end. A file that has grown since it was opened counts as cut.
+  std::optional<StreamFault> fault() const;
 
  private:
   class File;

@@ -1,6 +1,7 @@
 #include "cli/arguments.h"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
@@ -11,7 +12,10 @@
 
 #include "assay/error.h"
 #include "base/decimal.h"
+#include "base/output_file.h"
 #include "base/text.h"
+#include "cli/command_list.h"
+#include "cli/values.h"
 #include "export/convert/target.h"
 
 namespace assay::cli {
@@ -113,30 +117,6 @@ void AddPlainFilters(CLI::App& app, Filter& filter, const std::string& name_help
   for (const char* const flag : {"--tracks", "--samples", "--event"}) app.remove_option(app.get_option(flag));
 }
 
-uint64_t ParseFrequency(const std::string& text) {
-  std::string number = CLI::detail::to_lower(text);
-  std::erase(number, ' ');
-  if (number.ends_with("hz")) number.resize(number.size() - 2);
-  const size_t prefix = number.empty() ? std::string::npos : std::string_view("kmg").find(number.back());
-  if (prefix != std::string::npos) number.pop_back();
-  const ScaledDecimal hertz =
-      ParseScaledDecimal(number, prefix == std::string::npos ? 0 : 3 * static_cast<int>(prefix + 1));
-  if (!hertz.ok() || hertz.value <= 0)
-    throw Error(fmt::format("--frequency takes ticks a second, such as 32768 or 48MHz, not {}", Excerpt(text)));
-  return hertz.value;
-}
-
-TimeOffset ParseOffset(const std::string& text) {
-  const size_t equals = text.rfind('=');
-  std::string_view time = std::string_view(text).substr(equals + 1);
-  if (time.starts_with('+')) time.remove_prefix(1);
-  try {
-    return {equals == std::string::npos ? "" : text.substr(0, equals), Moment::Parse(time).ns};
-  } catch (const Error&) {
-    throw Error(fmt::format("--offset takes a time, such as 1.5s or perf.data=-200us, not {}", Excerpt(text)));
-  }
-}
-
 // The SQL follows the traces.
 void TakeSql(Arguments& arguments) {
   std::error_code ignored;
@@ -146,17 +126,6 @@ void TakeSql(Arguments& arguments) {
     throw Error(fmt::format("{} is no file, and --file excludes SQL as an argument", Excerpt(last)));
   arguments.sql = last;
   arguments.traces.pop_back();
-}
-
-double ParseThreshold(std::string_view text) {
-  constexpr int kDigits = 4;
-  const bool is_percent = text.ends_with('%');
-  const ScaledDecimal number = ParseScaledDecimal(text.substr(0, text.find_last_not_of("% ") + 1), kDigits);
-  if (!number.ok() || number.value < 0)
-    throw Error(fmt::format("--threshold takes a percentage, such as 5%, not {}", Excerpt(text)));
-  const double value = static_cast<double>(number.value) / 10'000;
-  // No one means a threshold of 0.1% by "0.1", nor one of 500% by "5".
-  return is_percent || value >= 1 ? value / 100 : value;
 }
 
 void TakeSides(Arguments& arguments) {
@@ -179,6 +148,8 @@ class Parser {
     app_.set_version_flag("--version", "assay " ASSAY_VERSION);
     app_.get_formatter()->column_width(32);
     app_.get_formatter()->label("SUBCOMMAND", "COMMAND TRACE");
+    app_.add_option("--generate", generated_, "Print completions for a shell, or the man page")
+        ->type_name("bash|zsh|fish|man");
     app_.require_subcommand(0, 1);
     AddSummary();
     AddVerify();
@@ -224,6 +195,10 @@ class Parser {
     } catch (const CLI::ParseError& error) {
       throw Error(fmt::format("{}\nSee '{}'.", Printable(error.what()), help));
     }
+    if (app_.count("--generate") > 0) {
+      WriteAll(STDOUT_FILENO, Generate(ListCommands(), generated_), "standard output");
+      return kDone;
+    }
     if (is_record && (command.empty() || !arguments_.record.command.empty()))
       throw Error("give the command after --, as in: assay record -- ./program");
     arguments_.record.command = command;
@@ -237,10 +212,26 @@ class Parser {
     return !app_.get_subcommands([&](const CLI::App* command) { return command->get_name() == word; }).empty();
   }
 
+  CommandList ListCommands() const {
+    CommandList list = {{"assay", app_.get_description(), app_.get_footer()}};
+    for (const CLI::App* const command : app_.get_subcommands({})) {
+      list.commands.push_back({command->get_name(), command->get_description(), command->get_footer()});
+      for (const CLI::Option* const option : command->get_options()) {
+        if (option->get_lnames().empty() || option->get_group().empty()) continue;
+        list.commands.back().options.push_back(
+            {option->get_snames().empty() ? "" : option->get_snames().front(), option->get_lnames().front(),
+             option->get_expected_min() == 0 ? "" : option->get_type_name(), option->get_description()});
+      }
+    }
+    return list;
+  }
+
   // Allows "assay TRACE", "assay help top", and options ahead of the command.
   void PutCommandFirst(std::vector<std::string>& words) const {
     const std::string first = words.front();
-    if (IsCommand(first) || first == "-h" || first == "--help" || first == "--version") return;
+    if (IsCommand(first) || first == "-h" || first == "--help" || first == "--version" ||
+        first.starts_with("--generate"))
+      return;
     const auto command =
         std::find_if(words.begin(), words.end(), [&](const std::string& word) { return IsCommand(word); });
     std::error_code ignored;
@@ -595,6 +586,7 @@ class Parser {
 
   CLI::App app_{"Opens a trace, says whether it can be trusted, and answers where the time went.", "assay"};
   Arguments arguments_;
+  std::string generated_;
 };
 
 }  // namespace

@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -12,6 +13,7 @@
 #include "assay/session.h"
 #include "base/input.h"
 #include "base/output_file.h"
+#include "base/units.h"
 #include "cli/arguments.h"
 #include "cli/loading.h"
 #include "cli/printing.h"
@@ -209,6 +211,15 @@ ExitStatus Run(Arguments arguments) {
   return kBadUsage;
 }
 
+std::string DescribeExhaustion() {
+  std::string limit = "this machine gives no more";
+  for (const auto& [resource, flag] : {std::pair(RLIMIT_AS, 'v'), std::pair(RLIMIT_DATA, 'd')}) {
+    if (rlimit set{}; getrlimit(resource, &set) == 0 && set.rlim_cur != RLIM_INFINITY)
+      limit = fmt::format("the limit is {} (ulimit -{})", FormatBytes(set.rlim_cur), flag);
+  }
+  return "out of memory: " + limit;
+}
+
 }  // namespace
 }  // namespace assay::cli
 
@@ -220,7 +231,7 @@ int main(int argc, char** argv) {
     auto* arguments = std::get_if<Arguments>(&parsed);
     return arguments != nullptr ? Run(std::move(*arguments)) : std::get<ExitStatus>(parsed);
   } catch (const std::bad_alloc&) {
-    PrintError("out of memory");
+    PrintError(DescribeExhaustion());
   } catch (const std::exception& error) {
     PrintError(error.what());
   }

@@ -12,7 +12,7 @@
 #include "base/program.h"
 #include "cli/loading.h"
 #include "cli/terminal.h"
-#include "server/http_server.h"
+#include "server/site.h"
 
 namespace assay::cli {
 namespace {
@@ -45,12 +45,12 @@ void RunView(const Arguments& arguments) {
   // There is nothing to save, and a load or a query need not be waited for.
   for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, [](int /*signal*/) { _exit(kDone); });
   server::Routes routes;
-  const server::HttpServer http(routes, arguments.port);
+  const server::Site site(routes, arguments.port);
   auto loading = std::async(std::launch::async, [&] { return LoadSubject(arguments, routes); });
   // A file that is missing or is no trace gets no address. A long load is watched from the page.
   if (loading.wait_for(100ms) == std::future_status::ready) routes.SetSubject(loading.get());
-  WriteAll(STDOUT_FILENO, http.address() + "\n", "standard output");
-  if (arguments.opens_browser) OpenBrowser(http.address());
+  WriteAll(STDOUT_FILENO, site.address() + "\n", "standard output");
+  if (arguments.opens_browser) OpenBrowser(site.address());
   try {
     if (loading.valid()) routes.SetSubject(loading.get());
   } catch (const std::exception& error) {

@@ -1,21 +1,17 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "server/http/listener.h"
+
 namespace assay::server {
 
 // Its accessors throw Error, which becomes status 400, for a parameter that is malformed.
-struct Request {
-  std::string path;
-  std::multimap<std::string, std::string> parameters;
-  bool is_post = false;
-  std::string body;
-
+struct Request : HttpRequest {
   bool Has(const std::string& name) const { return parameters.contains(name); }
   // Empty if it is missing.
   std::string Text(const std::string& name) const;
@@ -23,12 +19,6 @@ struct Request {
   // Without a default, it is required.
   int64_t Integer(const std::string& name, std::optional<int64_t> fallback = {}, int64_t least = INT64_MIN,
                   int64_t most = INT64_MAX) const;
-};
-
-struct Reply {
-  std::string body;
-  int status = 200;
-  std::string type = "application/json";
 };
 
 Reply Refusal(int status, std::string_view message);

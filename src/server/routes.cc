@@ -41,7 +41,7 @@ Reply Dispatch(Subject& subject, const Request& request) {
   if (path == "/api/search") return AnswerSearch(subject.view, request);
   if (path == "/api/report") return AnswerPanel(subject, request);
   if (path != "/api/query" && path != "/api/cancel") return Refusal(404, "there is no " + Excerpt(path));
-  if (!request.is_post) return Refusal(405, "this takes a POST");
+  if (request.method != "POST") return Refusal(405, "this takes a POST");
   if (path == "/api/query") return subject.console.Run(request.body);
   subject.console.Cancel();
   return {"{}"};

@@ -25,10 +25,10 @@ def test_it_measures_generated_traces_that_are_whole(tmp_path):
     ]
     table = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     measured = Counter(line.split(" | ")[1] for line in table.splitlines()[2:])
-    assert measured["functions.json"] == measured["operators.json"] - 2 == measured["tasks.json"] == 9
-    assert (measured["fleet"], measured["nested.json"]) == (3, 6)
-    assert (measured["spe.data"], measured["stream.psf"], measured["ram.bin"]) == (2, 2, 1)
-    assert (measured["graph.katra"], measured["flows.json"], measured["calls.pftrace"]) == (2, 1, 2)
+    assert measured["functions.json"] == measured["operators.json"] - 3 == measured["tasks.json"] == 10
+    assert (measured["fleet"], measured["nested.json"]) == (3, 7)
+    assert (measured["spe.data"], measured["stream.psf"], measured["ram.bin"]) == (2, 3, 1)
+    assert (measured["graph.katra"], measured["flows.json"], measured["calls.pftrace"]) == (3, 1, 3)
     for trace in tmp_path.glob("*-10/*.json"):
         report = subprocess.run([ROOT / "build/bin/assay", "verify", trace], capture_output=True, text=True).stdout
         assert " 0 damaged" in report

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <atomic>
+#include <filesystem>
 #include <thread>
 
 #include "support.h"
@@ -11,6 +12,23 @@ namespace assay::test {
 namespace {
 
 constexpr std::string_view kTrace = R"([{"ph":"X","name":"work","pid":1,"tid":1,"ts":1,"dur":2}])";
+
+TEST(Session, NoticesAFileThatChangesWhileItIsRead) {
+  std::string events;
+  while (events.size() < 200'000)
+    events += R"({"ph":"i","ts":1})"
+              "\n";
+  const auto open_and_resize = [&](size_t size) {
+    const TextFile file(events);
+    const auto resize = [&](const LoadProgress& /*progress*/) { std::filesystem::resize_file(file.path(), size); };
+    return Session::Open(file.path(), {.threads = 1, .chunk_bytes = 4096, .on_progress = resize}).Verify();
+  };
+  EXPECT_EQ(open_and_resize(events.size()).verdict, Verdict::kPass);
+  const Report grown = open_and_resize(events.size() + 1);
+  EXPECT_EQ(grown.verdict, Verdict::kFail);
+  EXPECT_NE(std::get<std::string_view>(grown.table("places").At(0, "detail")).find("grew"), std::string_view::npos);
+  EXPECT_THROW(open_and_resize(events.size() / 2), Error);
+}
 
 TEST(Session, AnswersThroughThePublicInterface) {
   const TextFile file(kTrace);

@@ -8,19 +8,20 @@
 
 namespace assay::server {
 
-// Serves the page and the routes on 127.0.0.1, in threads of its own, to whoever has its address.
-class HttpServer {
+// Serves the page and the routes on 127.0.0.1, to whoever has its address.
+class Site {
  public:
   // Port 0 is any that is free. Throws Error if it cannot be had.
-  HttpServer(Routes& routes, uint32_t port);
-  ~HttpServer();
+  Site(Routes& routes, uint32_t port);
 
   // With the token.
   std::string address() const;
 
  private:
-  struct State;
-  std::unique_ptr<State> state_;
+  std::optional<Reply> Screen(const HttpRequest& request) const;
+
+  std::string token_;
+  std::unique_ptr<Listener> listener_;
 };
 
 }  // namespace assay::server
