@@ -1,6 +1,7 @@
-"""What the Python package costs: a table's way to Polars, and fleets."""
+"""What the Python package costs: a table's way to Polars, queries, and fleets."""
 
 import os
+import statistics
 import subprocess
 import sys
 from pathlib import Path
@@ -47,14 +48,13 @@ class Cost(NamedTuple):
     megabytes: float  # The caller's peak and the largest worker's.
 
 
-def run(script: str, *words: str | Path) -> tuple[float, float]:
+def run(script: str, *words: str | Path) -> list[float]:
     environment = os.environ | {"PYTHONPATH": str(PACKAGE)}
     output = subprocess.run([sys.executable, "-c", script, *words], env=environment, stdout=subprocess.PIPE, check=True)
-    first, second = output.stdout.split()
-    return float(first), float(second)
+    return [float(word) for word in output.stdout.split()]
 
 
-def to_polars(trace: Path, rounds: int) -> tuple[float, float]:
+def to_polars(trace: Path, rounds: int) -> list[float]:
     """The time of all slices to Polars and that of their load, in the round with the median ratio."""
     return sorted((run(TO_POLARS, trace) for _ in range(rounds)), key=lambda times: times[0] / times[1])[rounds // 2]
 
@@ -69,3 +69,8 @@ def make_fleet(folder: Path, traces: int) -> None:
 
 def ask(pattern: Path, question: str, workers: int) -> Cost:
     return Cost(*run(ASK, pattern, question, str(workers)))
+
+
+def queries(trace: Path, script: Path, rounds: int) -> float:
+    """The median time of a script once it has run, and so has started DuckDB and decoded the arguments."""
+    return statistics.median(run(QUERIES, trace, script, str(rounds))[1:])

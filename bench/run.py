@@ -206,7 +206,8 @@ class Bench:
             yield Row(name, trace, ours, theirs, "ms", target)
 
     def python(self, operators: Path, traces: int) -> Iterator[Row]:
-        yield Row("Time to Polars / to load", operators, *python_cost.to_polars(operators, self.rounds), "ms", 1)
+        moving, loading = python_cost.to_polars(operators, self.rounds)
+        yield Row("Time to Polars / to load", operators, moving, loading, "ms", 1)
         folder = self.scratch / "fleet"
         python_cost.make_fleet(folder, traces)
         for question in ("summary", "query"):

@@ -139,4 +139,4 @@ def piped(command: list[str | Path], pieces: Iterable[bytes], cap: int) -> float
     _, status, usage = os.wait4(process.pid, 0)
     if os.waitstatus_to_exitcode(status) not in (0, 1):
         raise subprocess.CalledProcessError(status, limited, stderr=complaints)
-    return usage.ru_maxrss * 1024 / 1e6
+    return int(usage.ru_maxrss) * 1024 / 1e6

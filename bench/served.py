@@ -38,7 +38,7 @@ class Served:
 
 @contextlib.contextmanager
 def serve(program: Path, words: Sequence[str | Path], environment: Mapping[str, str] | None = None) -> Iterator[Served]:
-    command = [program, "view", "--no-open", *words]
+    command: list[str | Path] = [program, "view", "--no-open", *words]
     with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True, env=environment) as run:
         try:
             yield Served(run)

@@ -71,9 +71,9 @@ def compare_zooms(large: Served, small: Served, rounds: int) -> list[list[tuple[
 
 
 def megabytes_of(pid: int) -> float:
-    found = re.search(r"^Pss:\s+(\d+)", Path(f"/proc/{pid}/smaps_rollup").read_text(), re.MULTILINE)
-    assert found
-    return int(found[1]) * 1024 / 1e6
+    """All but the mapped files, most of which are Chromium."""
+    found = re.findall(r"^Rss(?:Anon|Shmem):\s+(\d+)", Path(f"/proc/{pid}/status").read_text(), re.MULTILINE)
+    return sum(map(int, found)) * 1024 / 1e6
 
 
 def first_paint(program: Path, trace: Path, browser: Browser) -> float:
@@ -87,7 +87,7 @@ def first_paint(program: Path, trace: Path, browser: Browser) -> float:
 
 
 def tab_megabytes(served: Served, browser: Browser) -> float:
-    """The most that the tab's process holds, with its share of what it maps, through a zoom and each panel."""
+    """The most that the tab's process holds, through a zoom and two panels."""
     with browser.new_page(viewport={"width": PIXELS, "height": 1000}) as page:
         page.goto(served.address)
         settle(page)

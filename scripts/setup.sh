@@ -12,9 +12,9 @@ declare -A packages=(
   [demo]="clang-16"
   [bench]="apitrace libgl-dev isal libdeflate-tools linux-perf python3 time"
   [test]="chromium clang-format-16 clang-tidy-16 fonts-inter mypy python3-pytest python3-pytest-xdist
-          golang-go protobuf-compiler python3-protobuf libclang-rt-16-dev rustfmt-web shellcheck zstd fish man-db zsh
+          golang-go protobuf-compiler python3-protobuf libclang-rt-16-dev rustfmt-web shellcheck zstd
           apitrace-tracers gfxreconstruct glslang-tools libegl-dev libegl-mesa0 libgl1-mesa-dri libgles-dev libvulkan-dev
-          mesa-vulkan-drivers"
+          mesa-vulkan-drivers fish jq man-db zsh"
   [packages]="dpkg-dev file"
   [python]="python3-dev python3-venv"
   [interop]="cargo-web rust-web-clippy"

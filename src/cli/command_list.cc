@@ -97,8 +97,9 @@ std::string ManPage(const CommandList& list) {
     text += fmt::format(".SS {}\n{}\n.PP\n.nf\n{}\n.fi\n", roff(command.name), roff(command.purpose),
                         roff(command.examples));
     for (const auto& [letter, word, value, help] : command.options) {
-      text += fmt::format(".TP\n\\fB{}\\fR {}\n{}\n", roff((letter.empty() ? "" : "-" + letter + ", ") + "--" + word),
-                          roff(value), roff(help));
+      text += fmt::format(".TP\n\\fB{}\\fR {}\n{}\n",
+                          roff(letter.empty() ? "--" + word : fmt::format("-{}, --{}", letter, word)), roff(value),
+                          roff(help));
     }
   }
   return text;

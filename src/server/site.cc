@@ -40,9 +40,10 @@ bool IsLocalHost(std::string_view host) {
 Site::Site(Routes& routes, uint32_t port) : token_(NewToken()) {
   if (port > UINT16_MAX) throw Error(fmt::format("--port takes a number up to {}", UINT16_MAX));
   void* const library = dlopen("libassay-http.so", RTLD_LAZY | RTLD_LOCAL);
-  // NOLINTNEXTLINE(concurrency-mt-unsafe): glibc keeps the reason for each thread.
-  if (library == nullptr)
-    throw Error(fmt::format("the viewer needs a library that is installed with it: {}", dlerror()));
+  if (library == nullptr) {
+    const char* const reason = dlerror();  // NOLINT(concurrency-mt-unsafe): glibc keeps it for each thread.
+    throw Error(fmt::format("the viewer needs a library that is installed with it: {}", reason));
+  }
   const HttpHandlers handlers = {
       .screen = [this](const HttpRequest& request) { return Screen(request); },
       .answer = [&routes](const HttpRequest& request) { return routes.Answer({request}); },

@@ -46,6 +46,23 @@ def test_a_missing_name_is_noticed():
     assert undocumented(["truncated", "no_such_code"], "findings.md") == ["no_such_code"]
 
 
+def broken_links(page, text):
+    def anchors(path):
+        headings = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE)
+        return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+    links = [
+        (page.parent / (name or page.name), anchor) for name, anchor in re.findall(r"\]\(([^)# ]*)#?([^) ]*)\)", text)
+    ]
+    return [(path, anchor) for path, anchor in links if not path.exists() or (anchor and anchor not in anchors(path))]
+
+
+def test_every_link_leads_somewhere():
+    for page in (ROOT / "README.md", *ROOT.glob("docs/**/*.md")):
+        assert broken_links(page, page.read_text()) == [], page
+    assert len(broken_links(ROOT / "README.md", "[a](docs/absent.md) [b](docs/sql.md#absent)")) == 2
+
+
 def block(page, language, index=0):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)[index]
 
@@ -61,7 +78,8 @@ def test_the_recipe_for_ci(tmp_path, length, status):
     (tmp_path / "budgets.toml").write_text(block("budgets.md", "toml"))
     environment = {"PATH": f"{ROOT}/build/bin:/usr/bin:/bin"}
     assert (
-        subprocess.run(["sh", "-ec", block("budgets.md", "sh", -1)], cwd=tmp_path, env=environment).returncode == status
+        subprocess.run(["sh", "-ec", block("guides/ci.md", "sh")], cwd=tmp_path, env=environment).returncode == status
     )
+    assert "render all" in (tmp_path / "report.html").read_text()
     assert ("<failure" in (tmp_path / "budgets.xml").read_text()) == (length > 16_600)
     assert ("**SLOWER**" in (tmp_path / "diff.md").read_text()) == (length > 10_000)

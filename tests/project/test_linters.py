@@ -37,6 +37,8 @@ def test_it_can_fail(tmp_path, command, name, clean, faulty):
     (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
     (tmp_path / "build/python/assay").mkdir(parents=True)
     (tmp_path / "build/python/assay/__init__.py").touch()
+    (tmp_path / "scripts").mkdir()
+    (tmp_path / "scripts/b.py").touch()
     for content, passes in ((clean, True), (faulty, False)):
         (tmp_path / name).write_text(content)
         result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)

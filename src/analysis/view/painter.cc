@@ -88,6 +88,8 @@ uint8_t Painter::HueOf(const Table& items, uint32_t row) const {
   if constexpr (Table::kKind == TrackKind::kStates) {
     const std::string_view state = items.State(row);
     return state == "Running" ? 0 : state.starts_with('R') ? 1 : 2;
+  } else if constexpr (Table::kKind == TrackKind::kCpu) {
+    return static_cast<uint8_t>(items[row].thread.index % Drawing::kHues);  // Threads often differ only by a number.
   } else if constexpr (Table::kKind == TrackKind::kFrames) {
     return static_cast<uint8_t>(items[row].number % 2);
   } else {

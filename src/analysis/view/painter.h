@@ -30,7 +30,7 @@ class Painter {
   };
   struct Job;
 
-  void Index(uint32_t track) const;
+  void Index(uint32_t id) const;
   template <class Table>
   void DrawSpans(const Table& items, LaneId lane, Job& job, Drawing::Lane& drawn) const;
   void DrawCounter(LaneId lane, Job& job, Drawing::Lane& drawn) const;

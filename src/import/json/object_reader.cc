@@ -237,7 +237,8 @@ void ObjectReader::Refresh() {
     nested_roots_ = {};
   }
   failed_lessons_ = 0;
-  for (Step& step : std::span(static_cast<Step*>(step_memory_.data()), step_count_)) step.surprises_left = kMostSurprises;
+  for (Step& step : std::span(static_cast<Step*>(step_memory_.data()), step_count_))
+    step.surprises_left = kMostSurprises;
 }
 
 }  // namespace assay

@@ -30,8 +30,13 @@ class Assembler {
         PairAndBind(id, outcomes_[worker]);
       }
     });
-    // Freeing the events before nesting touches the other half of the columns takes a quarter off the peak of memory.
+    // Freeing the events before making the other half of the columns takes a quarter off the peak of memory.
     events_ = {};
+    Slices& slices = trace_.slices;
+    slices.self_dur = Column<int64_t>(slices.size());
+    slices.parent = Column<SliceId>(slices.size());
+    slices.track = Column<TrackId>(slices.size());
+    slices.depth = Column<uint32_t>(slices.size());
     const Nesting nesting =
         NestTimelines(trace_, options.are_spans_checked ? std::span<uint64_t>() : origins_, workers_);
     if (trace_.has_details || options.keeps_origins) trace_.slice_details.byte_offset = std::move(origins_);
@@ -75,8 +80,7 @@ class Assembler {
     if (slices + counters + flow_bounds_.back() > kMostRows) {
       throw Error(fmt::format("the trace has over {} events, the limit", kMostRows));
     }
-    trace_.slices = {Column<int64_t>(slices), Column<int64_t>(slices), Column<int64_t>(slices), Column<LabelId>(slices),
-                     Column<SliceId>(slices), Column<TrackId>(slices), Column<uint32_t>(slices)};
+    trace_.slices = {.ts = Column<int64_t>(slices), .dur = Column<int64_t>(slices), .label = Column<LabelId>(slices)};
     trace_.counters = Column<CounterValue>(counters);
     flow_points_ = Column<BoundFlowPoint>(flow_bounds_.back());
     origins_ = Column<uint64_t>(slices);

@@ -116,7 +116,7 @@ function paintSpans(scene: Scene, { marks, labels }: Lane, row: Row, top: number
     else if (!byColour.get(colour)?.push(at)) byColour.set(colour, [at]);
   }
   // Close together, the heads of instants would only be noise.
-  const hasHeads = kind !== "samples" && !row.isFolded && marks.length / MARK.size < width / 8;
+  const hasHeads = kind !== "samples" && !row.isFolded && marks.length / MARK.size < width / 14;
   const snap = (x: number) => Math.round(x * devicePixelRatio) / devicePixelRatio;
   for (const [colour, batch] of byColour) {
     context.fillStyle = colour;
