@@ -71,7 +71,7 @@ class Bench:
                 raise subprocess.CalledProcessError(status, command)
             return 1000 * (time.perf_counter() - start)
 
-        return min(once() for _ in range(runs))
+        return fastest(once, runs)
 
     def compare(self, ours: Command, theirs: Callable[[], float]) -> tuple[float, float]:
         """The round with the median ratio. A shared machine drifts, so only neighbouring times are compared."""
@@ -223,7 +223,7 @@ class Bench:
         with served.chromium() as browser:
             for trace in (large, *others):
                 paint = partial(viewer_cost.first_paint, ASSAY, trace, browser)
-                summary, painted = self.compare([ASSAY, trace], paint)
+                summary, painted = self.compare([ASSAY, trace], partial(fastest, paint, min(self.rounds, 3)))
                 yield Row("Time to first paint / `summary`", trace, painted, summary, "ms", 1.5)
             with served.serve(ASSAY, [large]) as ours, served.serve(ASSAY, [small]) as theirs:
                 zooms = viewer_cost.compare_zooms(ours, theirs, self.rounds)
@@ -300,6 +300,10 @@ class Bench:
             check_agreement(key, device, theirs, tolerance=0.01)
         times = self.compare(ours, lambda: 1000 * float(json_from([*HTA, trace])["seconds"]))
         yield Row("Time of `gpu` / HolisticTraceAnalysis", trace, *times, "ms", 0.033)
+
+
+def fastest(measure: Callable[[], float], runs: int) -> float:
+    return min(measure() for _ in range(runs))
 
 
 def json_from(command: Command) -> Any:

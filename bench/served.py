@@ -54,11 +54,11 @@ def chromium() -> Iterator[Browser]:
         yield playwright.chromium.launch(executable_path="/usr/bin/chromium", args=["--disable-gpu", "--disable-quic"])
 
 
-def settle(page: Page, part: str = "body") -> None:
-    """Waits until this part of the page shows what was last asked for."""
+def settle(page: Page, part: str = "*") -> None:
+    """Waits until these elements of the page show what was last asked for."""
     page.evaluate(
         """async (part) => {
-          const busy = `${part}[aria-busy=true], ${part} [aria-busy=true]`;
+          const busy = `${part}[aria-busy=true]`;
           const deadline = performance.now() + 60000;
           do await new Promise(requestAnimationFrame);
           while ((!document.querySelector("header") || document.querySelector(busy)) && performance.now() < deadline);

@@ -79,6 +79,7 @@ def megabytes_of(pid: int) -> float:
 def first_paint(program: Path, trace: Path, browser: Browser) -> float:
     """Milliseconds from the start of the program until the tracks are drawn, in a browser that is open."""
     with browser.new_page(viewport={"width": PIXELS, "height": 1000}) as page:
+        page.wait_for_timeout(500)  # For the new tab's own start to be over.
         began = time.perf_counter()
         with serve(program, [trace]) as served:
             page.goto(served.address)

@@ -53,11 +53,16 @@ export class State {
   /** A lane that the timeline is to bring into sight. */
   readonly sought = new Signal<Placement | null>(null);
 
+  /** The tracks come first. Whatever else takes the engine a pass over the trace waits for this. */
+  readonly firstDrawing: Promise<void>;
+  markDrawn = (): void => undefined;
+
   private selections = 0;
 
   constructor(readonly trace: TraceInfo) {
     this.clock = new Clock(trace.is_in_ticks);
     this.hasTimes = trace.start !== undefined;
+    this.firstDrawing = this.hasTimes ? new Promise((resolve) => (this.markDrawn = resolve)) : Promise.resolve();
     this.bounds = spanOf({ start: trace.start ?? "0", end: trace.end ?? "0" });
     this.limits = widened(this.bounds, 0.012);
     this.window = new Signal(this.limits);

@@ -150,6 +150,7 @@ export class Dock {
     const parameters = this.parametersOf(panel);
     this.body.ariaBusy = "true";
     this.loading.run(async () => {
+      await this.state.firstDrawing;
       const answer = await ask<Report>("report", parameters).catch(messageOf);
       if (turn !== this.turn) return;
       const isFailure = typeof answer === "string";

@@ -15,7 +15,10 @@ const HANDLE = 6;
 
 /** The whole trace in a strip: how many events there are, where the matches and losses are, and the window. */
 export class Overview {
-  readonly canvas = h("canvas.overview", { title: "Events over the whole trace. Drag to choose what is shown." });
+  readonly canvas = h("canvas.overview", {
+    ariaBusy: "true",
+    title: "Events over the whole trace. Drag to choose what is shown.",
+  });
   private survey: Survey = { counts: [], losses: [] };
   private matches: number[] = [];
 
@@ -23,10 +26,12 @@ export class Overview {
     private readonly state: State,
     onChange: () => void,
   ) {
-    ask<Survey>("overview", { parts: PARTS }).then((survey) => {
-      this.survey = survey;
+    const surveyAll = async () => {
+      this.survey = await ask<Survey>("overview", { parts: PARTS });
+      this.canvas.ariaBusy = "false";
       onChange();
-    }, complain);
+    };
+    state.firstDrawing.then(surveyAll).catch(complain);
     const searching = new LatestOnly(complain);
     const findMatches = (search: string) =>
       searching.run(async () => {

@@ -5,6 +5,7 @@ import { fillFitted } from "../dom";
 import type { Palette } from "../theme";
 import type { Marks, Projection } from "./marks";
 import type { Pane, Row } from "./rows";
+import { strip } from "./strip";
 
 export interface Scene {
   context: CanvasRenderingContext2D;
@@ -96,48 +97,54 @@ function paintOpen(
   context.setLineDash([]);
 }
 
+function paintHead(context: CanvasRenderingContext2D, colour: string, x: number, top: number): void {
+  context.fillStyle = colour;
+  context.beginPath();
+  context.moveTo(x - 3.5, top);
+  context.lineTo(x + 4.5, top);
+  context.lineTo(x + 0.5, top + 7);
+  context.fill();
+}
+
 function paintSpans(scene: Scene, { marks, labels }: Lane, row: Row, top: number): void {
+  if (marks.length === 0) return;
   const { context, palette, projection, width } = scene;
   const { kind } = row.track;
   const height = row.laneHeight - (row.isFolded ? 0 : 1);
-  const colours = kind === "states" ? palette.states : palette.hues;
+  const colours = [palette.line, ...(kind === "states" ? palette.states : palette.hues)];
   const dims = scene.isSearching && kind !== "states" && kind !== "frames";
-  const colourOf = (style: number) => (dims && !(style & MARK.isMatch) ? palette.line : colours[style & MARK.hue]);
+  const shadeOf = (style: number) => (dims && !(style & MARK.isMatch) ? 0 : 1 + (style & MARK.hue));
   const leftOf = (at: number) => Math.max(projection.offset + marks[at] * projection.scale, -4);
   const rightOf = (at: number) =>
     Math.min(projection.offset + (marks[at] + marks[at + 1]) * projection.scale, width + 4);
 
-  // Setting a colour costs more than a rectangle does, so marks are drawn by colour.
-  const byColour = new Map<string, number[]>([[palette.line, []]]);
-  for (let at = 0; at < marks.length; at += MARK.size) {
-    const [left, right, colour] = [leftOf(at), rightOf(at), colourOf(marks[at + 3])];
-    if (right < -4 || left > width + 4) continue;
-    if (marks[at + 3] & MARK.isOpen) paintOpen(scene, colour, left, top, right - left, height);
-    else if (!byColour.get(colour)?.push(at)) byColour.set(colour, [at]);
-  }
   // Close together, the heads of instants would only be noise.
   const hasHeads = kind !== "samples" && !row.isFolded && marks.length / MARK.size < width / 14;
-  const snap = (x: number) => Math.round(x * devicePixelRatio) / devicePixelRatio;
-  for (const [colour, batch] of byColour) {
-    context.fillStyle = colour;
-    context.beginPath();
-    for (const at of batch) {
-      const [left, right] = [leftOf(at), rightOf(at)];
-      const end = right - left > 4 ? right - 1 : Math.max(right, left + projection.step);
-      context.fillRect(snap(left), top, snap(end) - snap(left) + (kind === "samples" ? 1 : 0), height);
-      if (!(marks[at + 3] & MARK.isInstant) || !hasHeads) continue;
-      context.moveTo(snap(left) - 3.5, top);
-      context.lineTo(snap(left) + 4.5, top);
-      context.lineTo(snap(left) + 0.5, top + 7);
-    }
-    context.fill();
+  const narrowest = projection.step + (kind === "samples" ? 1 : 0);
+  const packed = colours.map((colour) => strip.pack(colour));
+  const special: number[] = [];
+  strip.clear(width);
+  for (let at = 0; at < marks.length; at += MARK.size) {
+    const left = leftOf(at);
+    const right = rightOf(at);
+    const style = marks[at + 3];
+    if (right < -4 || left > width + 4) continue;
+    if (style & MARK.isOpen || (style & MARK.isInstant && hasHeads)) special.push(at);
+    if (!(style & MARK.isOpen))
+      strip.fill(packed[shadeOf(style)], left, right - left > 4 ? right - 1 : Math.max(right, left + narrowest));
+  }
+  strip.stretch(context, top, height);
+  for (const at of special) {
+    const [left, colour] = [Math.round(leftOf(at)), colours[shadeOf(marks[at + 3])]];
+    if (marks[at + 3] & MARK.isOpen) paintOpen(scene, colour, left, top, rightOf(at) - left, height);
+    else paintHead(context, colour, left, top);
   }
 
   for (let index = 0; index < labels.length && !row.isFolded; index += 2) {
     const at = Number(labels[index]) * MARK.size;
     const left = Math.max(leftOf(at), 0) + 4;
     const text = `${labels[index + 1]}${marks[at + 3] & MARK.isOpen && kind === "slices" ? " (never ends)" : ""}`;
-    context.fillStyle = colourOf(marks[at + 3]) === palette.line ? palette.dim : palette.label;
+    context.fillStyle = shadeOf(marks[at + 3]) === 0 ? palette.dim : palette.label;
     fillFitted(context, text, left, top + height / 2 + 0.5, Math.min(rightOf(at), width) - left - 3);
   }
 }

@@ -198,5 +198,6 @@ export class Timeline {
     if (rows.rest.top > 0) context.fillRect(0, rows.rest.top - 1, width, 1);
     paintOverlays(scene, rows, state);
     this.element.ariaBusy = String(!marks.isCurrent);
+    if (marks.isCurrent) state.markDrawn();
   }
 }
