@@ -31,7 +31,10 @@ if(ASSAY_SANITIZE)
   # Relocating the sanitizers' tables would take a tenth of a second at every start.
   add_link_options(-fsanitize=${sanitizers} $<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:-no-pie>)
   add_compile_options(${ASSAY_SANITIZE_OPTIONS})
-  add_compile_definitions(_GLIBCXX_ASSERTIONS ASSAY_SANITIZE)
+  add_compile_definitions(_GLIBCXX_ASSERTIONS)
+  if(sanitizers MATCHES address)
+    add_compile_definitions(ASSAY_SANITIZE)
+  endif()
 endif()
 
 # DuckDB and the HTTP server are loaded at run time from ../lib. An RPATH, unlike a RUNPATH, also applies when a sanitizer wraps dlopen.
