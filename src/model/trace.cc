@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "assay/error.h"
 #include "base/units.h"
 
 namespace assay {
@@ -35,7 +36,11 @@ bool Trace::empty() const {
 
 void Trace::Link() const {
   if (!pending_links) return;
-  std::call_once(pending_links->once, [&] { std::exchange(pending_links->link, {})(const_cast<Trace&>(*this)); });
+  std::call_once(pending_links->once, [&] {
+    // A second try would add to what the first had made.
+    if (!pending_links->link) throw Error("memory ran out while the GPU's work was linked; open the trace again");
+    std::exchange(pending_links->link, {})(const_cast<Trace&>(*this));
+  });
 }
 
 const SampleEvent* Trace::FindEvent(StringId name) const {

@@ -30,31 +30,37 @@ export class Ruler {
     const base = (offset / round) * round;
     this.origin.textContent = base > 0n ? `${clock.exact(base)} +` : "";
 
+    const taken = this.paintRange(context, xOf);
     const ticks: number[] = [];
     for (let tick = (offset / step) * step; bounds.from + tick <= window.until; tick += step) {
       const x = xOf(bounds.from + tick);
-      ticks.push(x);
-      context.fillStyle = palette.value.line;
-      context.fillRect(x, 5, 1, height);
-      context.fillStyle = palette.value.dim;
       const text = clock.exact(tick - base, window.until - bounds.from - base, step);
-      if (x >= 0 && x + 5 + context.measureText(text).width < width) context.fillText(text, x + 5, height / 2);
-    }
-
-    const range = this.state.range.value;
-    if (range && range.until >= window.from && range.from <= window.until) {
-      const [left, right] = [Math.max(xOf(range.from), 0), Math.min(xOf(range.until), width)];
-      const text = clock.rounded(lengthOf(range));
-      const size = context.measureText(text).width + 14;
-      const start = Math.min(Math.max((left + right - size) / 2, 0), width - size);
-      context.fillStyle = palette.value.accent;
-      context.fillRect(left, height - 2, right - left + 1, 2);
-      context.beginPath();
-      if (range.until > range.from) context.roundRect(start, 3, size, height - 4, 4);
-      context.fill();
-      context.fillStyle = palette.value.surface;
-      if (range.until > range.from) context.fillText(text, start + 7, height / 2 + 1);
+      const end = x + 5 + context.measureText(text).width;
+      ticks.push(x);
+      if (taken && x < taken.right && end > taken.left) continue;
+      context.fillStyle = palette.value.line;
+      context.fillRect(x, 5, 1, height - 7);
+      context.fillStyle = palette.value.dim;
+      if (x >= 0 && end < width) context.fillText(text, x + 5, height / 2);
     }
     return ticks;
+  }
+
+  /** Gives the place of its label, if it has one. */
+  private paintRange(context: CanvasRenderingContext2D, xOf: (time: bigint) => number) {
+    const { clientWidth: width, clientHeight: height } = this.canvas;
+    const range = this.state.range.value;
+    if (!range || range.until === range.from || xOf(range.until) < 0 || xOf(range.from) > width) return undefined;
+    const [from, until] = [Math.max(xOf(range.from), 0), Math.min(xOf(range.until), width)];
+    const text = this.state.clock.rounded(lengthOf(range));
+    const size = context.measureText(text).width + 14;
+    const left = Math.min(Math.max((from + until - size) / 2, 0), width - size);
+    context.fillStyle = palette.value.accent;
+    context.fillRect(from, height - 2, until - from + 1, 2);
+    context.roundRect(left, 3, size, height - 4, 4);
+    context.fill();
+    context.fillStyle = palette.value.surface;
+    context.fillText(text, left + 7, height / 2 + 1);
+    return { left, right: left + size };
   }
 }

@@ -123,7 +123,7 @@ export class Timeline {
     // Only from the first listing, so that the panels stay put while tracks are folded and filtered.
     if (this.tracks && !this.state.filter.value && !this.element.style.getPropertyValue("--content-height")) {
       const content = this.rows.pinned.contentHeight + this.rows.rest.contentHeight;
-      const isWhole = this.state.collapsedGroups.value.length === 0;
+      const isWhole = this.state.collapsedGroups.value.length === 0 && !this.rows.rest.rows.some((row) => row.isFolded);
       this.element.style.setProperty("--content-height", isWhole ? `${Math.max(content + 90, 180)}px` : "none");
     }
     this.paint();
