@@ -44,6 +44,13 @@ def test_a_hitch_names_the_zone_that_grew_and_not_its_caller(assay, zone, marks)
     assert assay.json("frames", trace, *words, "--hitch", "40ms")["hitches"] == []
 
 
+def test_a_zone_on_several_threads_may_add_up_past_64_bits(assay):
+    length = 4 * 10**15
+    trace = [event("i", "frame", ts, cat="assay") for ts in (0, 10, 20, 20 + length)]
+    [hitch] = assay.json("frames", trace + [span("physics", 20, length, tid=tid) for tid in range(3)])["hitches"]
+    assert [row["grew_ns"] for row in hitch["zones"]] == [3000 * length]
+
+
 def test_instants_mark_the_ends_of_frames(assay):
     report = assay.json("frames", [event("i", "vsync", ts) for ts in (0, 16, 33)], "--name", "vsync")
     assert [row["dur_ns"] for row in report["rows"]] == [None, 16_000, 17_000]

@@ -13,7 +13,8 @@ TRACE = [span(f"name {number}", number, 1) for number in range(9000)]
 
 def start(assay, *words):
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    return subprocess.Popen([assay.binary, *words], env=assay.environment, **pipes)
+    # A job in the background inherits SIGINT as ignored.
+    return subprocess.Popen(["env", "--default-signal", assay.binary, *words], env=assay.environment, **pipes)
 
 
 @pytest.mark.parametrize("words", [["log"], ["convert", "--to=json"]])
@@ -31,7 +32,7 @@ def test_an_interrupt_leaves_nothing(assay, tmp_path, name):
         process.stdin.write(json.dumps(TRACE).encode())
         process.stdin.flush()
         process.send_signal(signal.SIGINT)
-        assert process.wait() == -signal.SIGINT
+        assert process.wait(timeout=100) == -signal.SIGINT
     assert os.listdir(tmp_path) == []
 
 
