@@ -24,7 +24,7 @@ class Assay:
         # A sanitizer's usual status, 1, would pass for a verdict.
         self.environment |= {"ASAN_OPTIONS": "exitcode=99", "UBSAN_OPTIONS": "exitcode=99"}
         self.environment["TSAN_OPTIONS"] = (
-            f"exitcode=99 halt_on_error=1 suppressions={ROOT}/tests/threads/suppressions.txt"
+            f"exitcode=99 halt_on_error=1 atexit_sleep_ms=0 suppressions={ROOT}/tests/threads/suppressions.txt"
         )
 
     def file(self, trace):

@@ -42,7 +42,7 @@ def fuzz(target, seconds):
     spent = faults = 0
     with open(WORK / f"{target}.log", "w") as log:
         while spent < seconds and faults < 5:
-            length = f"-max_total_time={max(seconds // 2, 1)}"
+            length = f"-max_total_time={int(seconds - spent) + 5}"
             environment = os.environ | {"ASSAY_FUZZ": target}
             process = subprocess.Popen([*command, length], stderr=log, env=environment, cwd=WORK / "faults")
             _, status, usage = os.wait4(process.pid, 0)
