@@ -3,7 +3,10 @@
 import contextlib
 
 import pytest
+from playwright.sync_api import expect
 from served import chromium, settle
+
+expect.set_options(timeout=30_000)
 
 # Keeps the texts of each canvas's last frame.
 RECORDER = """

@@ -26,7 +26,7 @@ export function sqlConsole(state: State): HTMLElement {
       "The tables are Perfetto's; “show tables” lists them. A row with ts or slice_id leads to the timeline.",
     ),
   );
-  const cancel = h("button.plain", { hidden: true, onclick: () => ask("cancel", {}, "").catch(complain) }, "Cancel");
+  const cancel = h("button.plain", { hidden: true }, "Cancel");
   const start = h("button.primary", {}, "Run");
 
   const setRunning = (isRunning: boolean) => {
@@ -50,6 +50,11 @@ export function sqlConsole(state: State): HTMLElement {
       setRunning(false);
     }
   };
+  // The first request may overtake the query's own.
+  const insist = async () => {
+    while (start.disabled) await ask("cancel", {}, "");
+  };
+  cancel.onclick = () => insist().catch(complain);
   editor.onkeydown = (event) => {
     if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) start.click();
   };
