@@ -115,7 +115,8 @@ void ParquetColumn::Read(const ColumnChunk& chunk, size_t rows) {
 }
 
 std::string_view ParquetColumn::Decompress(std::string_view compressed, uint64_t size) {
-  if (size > INT32_MAX) throw Error("a page is too large");
+  constexpr uint64_t kMostZstdExpansion = 32'768;  // A block of 128 KiB takes four bytes at least.
+  if (size > INT32_MAX || size > kMostZstdExpansion * compressed.size()) throw Error("a page is too large");
   std::string& page = used_pages_ < pages_.size() ? pages_[used_pages_] : pages_.emplace_back();
   if (type_ == ParquetType::kBytes) ++used_pages_;
   if (page.size() < size + kPagePadding) page.resize(size + kPagePadding);

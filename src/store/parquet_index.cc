@@ -36,8 +36,11 @@ RowGroup ReadRowGroup(ThriftReader& reader, const SeekableFile& file, size_t fir
   };
   reader.Fields([&](int64_t field) {
     if (field == 1) reader.List(read_chunk);
-    if (field == 3) group.rows.last += std::min<uint64_t>(reader.Integer(), kMostRows + 1);
+    if (field == 3) group.rows.last = first_row + reader.Integer();
   });
+  // Memory is taken for them before anything shows that they are there.
+  constexpr size_t kMostRowsInGroup = size_t{1} << 24;
+  if (group.rows.size() > kMostRowsInGroup) throw Error("a row group is too large");
   return group;
 }
 

@@ -140,6 +140,16 @@ def test_damage_is_named(assay, stored, name, damage):
     assert name in assay.error("verify", stored)
 
 
+def test_a_row_count_that_the_file_cannot_hold_takes_no_memory(assay, stored):
+    # In Thrift: a list of one row group, which has 2^30 rows.
+    index = bytes([0x49, 0x1C, 0x36, 0x80, 0x80, 0x80, 0x80, 0x08, 0, 0])
+    data = b"PAR1" + index + len(index).to_bytes(4, "little") + b"PAR1"
+    (stored / "slice.parquet").write_bytes(data)
+    tables = json.loads((stored / "manifest.json").read_text())["tables"]
+    edit_manifest(stored, tables=tables | {"slice": tables["slice"] | {"rows": 2**30, "bytes": len(data)}})
+    assert "a row group is too large" in assay.error("summary", stored)
+
+
 def test_only_a_stored_trace_is_replaced(assay, stored, tmp_path):
     other = assay.file([span("b", 0, 5)])
     assay.run("convert", other, "-o", stored)
