@@ -4,9 +4,6 @@
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_split.h>
 #include <fmt/format.h>
-// toml++ 3.3 asserts that a table's key starts well, just before it reports one that does not.
-#define TOML_ASSERT(condition) static_cast<void>(0)
-#include <toml++/toml.h>
 
 #include <algorithm>
 #include <array>
@@ -16,6 +13,7 @@
 #include "assay/error.h"
 #include "base/input.h"
 #include "base/text.h"
+#include "session/toml.h"
 
 namespace assay {
 namespace {

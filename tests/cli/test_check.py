@@ -144,3 +144,8 @@ def test_proposed_budgets_catch_a_later_slowdown(assay, tmp_path):
     assay.text("check", run(50, 120), "--budgets", path)
     assay.text("check", run(50, 140), "--budgets", path, status=(1,))
     assert "exists" in assay.error("check", assay.file(DRAWS), "--budgets", path, "--init")
+
+
+@pytest.mark.parametrize("text", ["[!]", "max é = 1"])
+def test_a_malformed_key_is_an_error_with_its_line(assay, text):
+    assert "line 1" in assay.error("check", assay.file([]), "--budgets", assay.file(text))
