@@ -92,7 +92,8 @@ target_precompile_headers(assay PRIVATE ${common_headers})
 # one part of the source.
 set(ASSAY_FILES_PER_BATCH 20 CACHE STRING "How many of the library's files are compiled as one")
 set_target_properties(assay PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-set(ASSAY_PARTS "import/(perf|perfetto|tracerecorder|katra|profiles|apitrace|gfxr)|export/convert|analysis/diff|[a-z]+"
+set(ASSAY_PARTS
+    "import/(chrome_json|perf|perfetto|tracerecorder|katra|profiles|apitrace|gfxr)|model/builders|export/convert|analysis/diff|[a-z]+"
     CACHE STRING "A pattern for the folders that no batch spans")
 foreach(source IN LISTS library_sources)
   string(REGEX REPLACE ".*/src/(${ASSAY_PARTS})/.*" "\\1" part ${source})
@@ -122,12 +123,20 @@ set_target_properties(assay_http PROPERTIES OUTPUT_NAME assay-http LIBRARY_OUTPU
 target_include_directories(assay_http PRIVATE src)
 target_link_libraries(assay_http PRIVATE PkgConfig::httplib)
 include(cmake/viewer.cmake)
-add_executable(assay_cli ${cli_sources})
-add_dependencies(assay_cli assay_http)
-set_target_properties(assay_cli PROPERTIES OUTPUT_NAME assay UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-target_include_directories(assay_cli PRIVATE src)
-target_compile_definitions(assay_cli PRIVATE ASSAY_VERSION="${PROJECT_VERSION}")
-target_link_libraries(assay_cli PRIVATE assay assay_server assay_page absl::strings CLI11::CLI11 fmt::fmt PkgConfig::libedit)
+add_library(assay_commands OBJECT ${cli_sources})
+set_target_properties(assay_commands PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+target_include_directories(assay_commands PRIVATE src)
+target_compile_definitions(assay_commands PRIVATE ASSAY_VERSION="${PROJECT_VERSION}")
+target_link_libraries(assay_commands PRIVATE assay absl::strings CLI11::CLI11 fmt::fmt PkgConfig::libedit)
+
+function(add_program target)
+  add_executable(${target})
+  add_dependencies(${target} assay_http)
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME assay ${ARGN})
+  # The loader asks the libraries for each symbol in this order, and most are in the C++ runtime.
+  target_link_libraries(${target} PRIVATE stdc++ assay_commands assay_server assay_page)
+endfunction()
+add_program(assay_cli)
 
 if(ASSAY_PYTHON)
   add_subdirectory(python)

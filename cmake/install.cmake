@@ -9,7 +9,10 @@ target_include_directories(assay_shared INTERFACE $<INSTALL_INTERFACE:${CMAKE_IN
 target_compile_features(assay_shared INTERFACE cxx_std_20)
 set_target_properties(assay_shared PROPERTIES OUTPUT_NAME assay EXPORT_NAME assay INSTALL_RPATH "$ORIGIN/assay"
                                               SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR} LINKER_LANGUAGE CXX)
-set_target_properties(assay_cli PROPERTIES INSTALL_RPATH "$ORIGIN/../${private_libraries}")
+# The program is linked a second time. To make room in the first for another search path, CMake would add an empty
+# entry to it, and libraries would then be loaded from the current folder.
+add_program(assay_installed RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/installed BUILD_WITH_INSTALL_RPATH ON
+            INSTALL_RPATH "$ORIGIN/../${private_libraries}")
 
 set(shell_files "")
 foreach(entry bash:bash-completion/completions/assay zsh:zsh/vendor-completions/_assay
@@ -24,7 +27,7 @@ if(NOT ASSAY_SANITIZE)
   add_custom_target(installed_files ALL DEPENDS assay_shared ${shell_files})
 endif()
 
-install(TARGETS assay_cli COMPONENT program)
+install(TARGETS assay_installed COMPONENT program)
 install(TARGETS assay_http LIBRARY DESTINATION ${private_libraries} COMPONENT program)
 install(FILES ${PROJECT_BINARY_DIR}/lib/libduckdb.so DESTINATION ${private_libraries} COMPONENT program)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/share/ TYPE DATA COMPONENT program)

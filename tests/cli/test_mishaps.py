@@ -42,3 +42,10 @@ def test_running_out_of_memory_names_the_limit(assay):
     script = 'yes \'{"ph":"i","ts":1}\' | (ulimit -v 400000; exec "$0" - --threads 2)'
     result = subprocess.run(["bash", "-c", script, assay.binary], capture_output=True, text=True, timeout=100)
     assert (result.returncode, result.stderr) == (2, "assay: out of memory: the limit is 410 MB (ulimit -v)\n")
+
+
+def test_no_library_is_loaded_from_the_current_folder(assay, tmp_path):
+    (tmp_path / "libz.so.1").write_text("A download that came with the trace.")
+    assert "PASS" in assay.text("verify", TRACE, cwd=tmp_path)
+    assay.environment["LD_LIBRARY_PATH"] = "."
+    assert "libz.so.1" in assay.run("--version", cwd=tmp_path, status=(127,)).stderr
