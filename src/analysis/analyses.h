@@ -13,10 +13,12 @@ namespace assay {
 // pprof's own tools count inlined functions on their own, and its files name them at no cost.
 inline bool CountsInlinedFrames(const Trace& trace) { return trace.source.format == "pprof"; }
 
+// Of a kind other than kAuto.
+bool HasDependencies(const Trace& trace, Dependencies via);
 Holdings ListHoldings(const Trace& trace);
 Report Summarise(const Trace& trace, const Filter& filter, const Workers& workers);
 Report Verify(const Trace& trace, const VerifyOptions& options);
-Report Top(const Trace& trace, const TopOptions& options);
+Report Top(const Trace& trace, const TopOptions& options, const Workers& workers);
 Report Tree(const Trace& trace, const TreeOptions& options);
 Report Samples(const Trace& trace, const SamplesOptions& options);
 Report Aux(const Trace& trace, const AuxOptions& options);

@@ -179,11 +179,7 @@ std::string MessageOf(const Trace& trace, const LogEntry& entry, const Workers& 
     case Source::kMessages: return std::string(trace.dictionary[trace.log[row].text]);
     case Source::kSlices: return arguments(trace.slice_details.arguments);
     case Source::kFtrace: return ListArguments(trace, trace.ftrace_events[row].arguments, workers);
-    case Source::kCounters: {
-      const Number value = trace.counters[row].value;
-      const std::optional<Int128> integer = value.AsInteger();
-      return integer ? fmt::to_string(*integer) : fmt::to_string(value.AsDouble());
-    }
+    case Source::kCounters: return trace.counters[row].value.Spell();
     case Source::kSamples: {
       const Sample& sample = trace.samples[row];
       const FrameId leaf = trace.LeafOf(sample.callsite, false);

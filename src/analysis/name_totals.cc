@@ -52,8 +52,29 @@ void AddOutermostTotals(const Trace& trace, const std::vector<Int128>& weights, 
   }
 }
 
+// A third of the work of the next function, for the usual case.
+TimelineTotal SumWholeSlices(const Trace& trace, TimelineId timeline, NameTable& names) {
+  const RowRange rows = trace.timelines[timeline.index].rows;
+  IntervalUnion busy;
+  for (size_t row = rows.first; row < rows.last; ++row) {
+    NameTotal& total = names[trace.SliceName(row)];
+    const int64_t ts = trace.slices.ts[row];
+    int64_t dur = trace.slices.dur[row];
+    if (dur == kOpenDuration) [[unlikely]] {
+      dur = std::max(trace.SliceEnd(row), ts) - ts;
+      ++total.open;
+    }
+    ++total.count;
+    total.total += static_cast<uint64_t>(dur);
+    total.self += trace.slices.self_dur[row];
+    busy.Add(ts, ts + dur);
+  }
+  return {timeline, rows.size(), busy.length()};
+}
+
 TimelineTotal SumTimeline(const Selection& selection, TimelineId timeline, NameTable& names) {
   const Trace& trace = selection.trace();
+  if (selection.has_whole_slices()) return SumWholeSlices(trace, timeline, names);
   IntervalUnion busy;
   uint64_t slices = 0;
   selection.ForEachSlice(timeline, [&](const SliceTimes& times) {
@@ -72,21 +93,21 @@ TimelineTotal SumTimeline(const Selection& selection, TimelineId timeline, NameT
 
 }  // namespace
 
-Totals SumSlices(const Selection& selection, const Workers* workers) {
+Totals SumSlices(const Selection& selection, const Workers& workers) {
   const Trace& trace = selection.trace();
   const std::vector<TimelineId>& timelines = selection.timelines();
   // A table for each worker pays only where names repeat.
   constexpr size_t kSlicesForName = 16;
-  const bool is_shared =
-      workers != nullptr && trace.slices.size() > kSlicesForName * workers->size() * trace.dictionary.string_count();
+  const bool is_shared = trace.slices.size() > kSlicesForName * workers.size() * trace.dictionary.string_count();
   std::vector<NameTable> tables;
-  while (tables.size() < (is_shared ? workers->size() : 1)) tables.emplace_back(trace.dictionary);
+  while (tables.size() < (is_shared ? workers.size() : 1)) tables.emplace_back(trace.dictionary);
   Totals totals = {.timelines = std::vector<TimelineTotal>(timelines.size())};
-  const auto sum = [&](size_t index, size_t worker) {
-    totals.timelines[index] = SumTimeline(selection, timelines[index], tables[worker]);
-  };
-  if (is_shared) workers->ForEach(timelines.size(), sum);
-  for (size_t index = 0; !is_shared && index < timelines.size(); ++index) sum(index, 0);
+  // A single task runs as worker 0.
+  workers.ForEachRange(timelines.size(), is_shared ? 1 : timelines.size() + 1,
+                       [&](size_t first, size_t last, size_t worker) {
+                         for (size_t index = first; index < last; ++index)
+                           totals.timelines[index] = SumTimeline(selection, timelines[index], tables[worker]);
+                       });
   std::erase_if(totals.timelines, [](const TimelineTotal& each) { return each.slices == 0; });
 
   for (const NameTable& table : std::span(tables).subspan(1)) {

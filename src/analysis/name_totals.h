@@ -47,7 +47,7 @@ struct Totals {
   Int128 all_self = 0;  // Whether the names match or not, and without signs.
 };
 
-Totals SumSlices(const Selection& selection, const Workers* workers = nullptr);
+Totals SumSlices(const Selection& selection, const Workers& workers);
 // A function's total counts each sample once, however often the function is in its stack.
 Totals SumSamples(const Selection& selection, Weight weight, bool inlined_frames);
 

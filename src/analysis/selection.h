@@ -56,6 +56,8 @@ class Selection {
     return sample.event == event_ && Holds(sample.ts) && Includes(sample.thread);
   }
   bool has_names() const { return !matching_names_.empty(); }
+  // Whether each slice of the timelines counts, with the times that the model has for it.
+  bool has_whole_slices() const { return !is_clipped_ && !has_names(); }
   bool Matches(StringId name) const { return matching_names_.empty() || (name && matching_names_[name.index]); }
 
   // Parents first. Ignores names.
@@ -127,9 +129,9 @@ class Selection {
 class IntervalUnion {
  public:
   void Add(int64_t start, int64_t end) {
-    if (end <= covered_until_) return;
-    length_ += static_cast<uint64_t>(end) - static_cast<uint64_t>(std::max(start, covered_until_));
-    covered_until_ = end;
+    const int64_t from = std::max(start, covered_until_);
+    covered_until_ = std::max(end, covered_until_);
+    length_ += static_cast<uint64_t>(covered_until_) - static_cast<uint64_t>(from);
   }
   Int128 length() const { return length_; }
 

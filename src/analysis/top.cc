@@ -97,7 +97,7 @@ Table SampleRows(const Selection& selection, Weight weight, std::span<const Row>
 
 }  // namespace
 
-Report Top(const Trace& trace, const TopOptions& options) {
+Report Top(const Trace& trace, const TopOptions& options, const Workers& workers) {
   const Selection selection(trace, options.filter, options.weight);
   const bool by_duration =
       options.order == TopOrder::kP50 || options.order == TopOrder::kP99 || options.order == TopOrder::kMax;
@@ -105,8 +105,8 @@ Report Top(const Trace& trace, const TopOptions& options) {
     throw Error("samples have no durations to sort by; use self, total, count or name");
 
   Report report = StartReport(selection);
-  const Totals totals =
-      selection.uses_samples() ? SumSamples(selection, options.weight, options.inlined_frames) : SumSlices(selection);
+  const Totals totals = selection.uses_samples() ? SumSamples(selection, options.weight, options.inlined_frames)
+                                                 : SumSlices(selection, workers);
   std::vector<Row> rows;
   uint64_t open = 0;
   for (const NameTotal& sums : totals.names) {

@@ -1,5 +1,7 @@
 #include "base/decimal.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <bit>
 #include <charconv>
@@ -82,6 +84,11 @@ std::optional<__int128_t> Number::AsInteger() const {
 }
 
 std::optional<int64_t> ParseInteger(std::string_view text) { return ParseWhole<int64_t>(text); }
+
+std::string Number::Spell() const {
+  const std::optional<__int128_t> integer = AsInteger();
+  return integer ? fmt::to_string(*integer) : fmt::to_string(AsDouble());
+}
 
 std::optional<Number> ParseNumber(std::string_view text) {
   if (const auto value = ParseWhole<int64_t>(text)) return Number{Number::Kind::kSigned, static_cast<uint64_t>(*value)};

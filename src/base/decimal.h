@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 
 namespace assay {
@@ -29,6 +30,7 @@ struct Number {
 
   double AsDouble() const;
   std::optional<__int128_t> AsInteger() const;
+  std::string Spell() const;
 };
 
 // Reads the whole of `text`, "inf" and "nan" included.

@@ -13,6 +13,7 @@ constexpr size_t kPage = size_t{4} << 10;
 constexpr size_t kHugePage = size_t{2} << 20;
 constexpr size_t kFirstArenaBlock = size_t{32} << 10;
 constexpr size_t kLargestArenaBlock = 4 * kHugePage;
+constexpr size_t kArenaPadding = 64;
 
 size_t RoundUp(size_t value, size_t unit) { return (value + unit - 1) / unit * unit; }
 
@@ -56,9 +57,9 @@ void* Arena::AllocateBytes(size_t bytes) {
   if (bytes == 0) return nullptr;
   bytes = RoundUp(bytes, kAlignment);
   const std::scoped_lock lock(mutex_);
-  if (blocks_.empty() || blocks_.back().size() - used_ < bytes) {
+  if (blocks_.empty() || blocks_.back().size() - used_ < bytes + kArenaPadding) {
     const size_t next = blocks_.empty() ? kFirstArenaBlock : std::min(4 * blocks_.back().size(), kLargestArenaBlock);
-    blocks_.emplace_back(std::max(bytes, next));
+    blocks_.emplace_back(std::max(bytes + kArenaPadding, next));
     used_ = 0;
   }
   return static_cast<char*>(blocks_.back().data()) + std::exchange(used_, used_ + bytes);

@@ -128,7 +128,7 @@ class RowQueue {
   size_t size_ = 0;
 };
 
-// Hands out memory that never moves and is freed all at once. Thread-safe.
+// Hands out memory that never moves and is freed all at once. Vector code may load past its end. Thread-safe.
 class Arena {
  public:
   template <class T>

@@ -72,6 +72,10 @@ void Workers::ForEachRange(size_t count, size_t step, const std::function<void(s
           [&](size_t task, size_t worker) { run(task * step, std::min(count, (task + 1) * step), worker); });
 }
 
+void Workers::Both(const std::function<void()>& first, const std::function<void()>& second) const {
+  ForEach(2, [&](size_t task, size_t /*worker*/) { task == 0 ? first() : second(); });
+}
+
 void Workers::Pipeline(size_t slots, const Stages& stages) const {
   // One for each slot, for the claims, for the commits, and for each worker's place, which threads take in turn.
   std::vector<Signal> signals(slots + 2 + size());

@@ -23,6 +23,9 @@ class Workers {
   void ForEachRange(size_t count, size_t step,
                     const std::function<void(size_t first, size_t last, size_t worker)>& run) const;
 
+  // Runs both, side by side if a worker is free. Each may use the workers itself.
+  void Both(const std::function<void()>& first, const std::function<void()>& second) const;
+
   // Items pass through three stages. Each has one of `slots` places to itself from `claim` until `commit`.
   struct Stages {
     std::function<bool(size_t slot)> claim;                // In order. False when there are no more items.

@@ -6,6 +6,7 @@
 
 #include "assay/output.h"
 #include "export/buffered_sink.h"
+#include "export/palette.h"
 #include "export/text_table.h"
 #include "export/xml_text.h"
 #include "generated/report_css.h"
@@ -17,12 +18,10 @@ constexpr size_t kLongestHtmlName = 300;
 constexpr int64_t kDeepestHtmlIndent = 32;
 
 void WriteHtmlOverview(std::span<const Line> lines, BufferedSink& out) {
-  constexpr auto kTones = std::to_array<std::string_view>({"plain", "good", "warning", "bad"});
   out << "<dl>";
   for (const Line& line : lines) {
     out << "<dt>" << Xml(line.label) << "</dt><dd>";
-    if (!line.lead.empty())
-      out << "<b class=\"" << kTones.at(static_cast<size_t>(line.tone)) << "\">" << Xml(line.lead) << "</b> ";
+    if (!line.lead.empty()) out << "<b class=\"" << ToneName(line.tone) << "\">" << Xml(line.lead) << "</b> ";
     out << Xml(line.text) << "</dd>";
   }
   out << "</dl>\n";

@@ -1,11 +1,18 @@
 #pragma once
 
+#include <array>
 #include <string>
 #include <string_view>
 
 #include "assay/report.h"
 
 namespace assay {
+
+// As the pages' style sheets know it.
+inline std::string_view ToneName(Tone tone) {
+  static constexpr auto kNames = std::to_array<std::string_view>({"plain", "good", "warning", "bad"});
+  return kNames.at(static_cast<size_t>(tone));
+}
 
 // Terminal colours, or none.
 class Palette {

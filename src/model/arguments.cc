@@ -6,7 +6,9 @@
 #include <algorithm>
 #include <deque>
 #include <functional>
+#include <map>
 #include <mutex>
+#include <string>
 #include <utility>
 
 #include "assay/error.h"
@@ -15,11 +17,14 @@ namespace assay {
 namespace {
 
 constexpr size_t kSetsPerTask = 4096;
+// Decoding all keys takes about as long as decoding this many, one by one.
+constexpr size_t kMostSingleKeys = 4;
 
 // Decodes sets on one worker.
 class SetDecoder final : public ArgSink {
  public:
-  SetDecoder(const Arguments& arguments, DecodedArguments& decoded) : arguments_(arguments), decoded_(decoded) {}
+  SetDecoder(ArgSetReader read, std::optional<std::string_view> only_key, DecodedArguments& decoded)
+      : read_(std::move(read)), only_key_(only_key), decoded_(decoded) {}
 
   // The rows are kept in `scratch`. First rows are counted from the first of them.
   std::span<const Arg> Decode(RowRange range, Arena& scratch) {
@@ -27,7 +32,7 @@ class SetDecoder final : public ArgSink {
     for (size_t set = range.first; set < range.last; ++set) {
       set_ = ArgSetId::At(set);
       decoded_.first_row[set] = static_cast<uint32_t>(rows_.size());
-      arguments_.Read(set_, *this);
+      read_(set_, *this);
     }
     for (const Arg& row : rows_) {
       if (row.key.index >= types_by_key_.size()) types_by_key_.resize(row.key.index + size_t{1});
@@ -50,9 +55,10 @@ class SetDecoder final : public ArgSink {
   void AddNumber(std::string_view key, Number value) override { Row(key, TypeOf(value)).bits = value.bits; }
 
   void AddText(std::string_view key, std::string_view text) override {
+    Arg& row = Row(key, ArgType::kText);
+    if (&row == &unwanted_) return;
     const std::less_equal<> not_after;
     const bool is_encoded = not_after(encoded_.begin(), text.begin()) && not_after(text.end(), encoded_.end());
-    Arg& row = Row(key, ArgType::kText);
     row.text_data = (is_encoded ? text : decoded_.text.Copy(text)).data();
     row.text_size = static_cast<uint32_t>(text.size());
   }
@@ -81,6 +87,7 @@ class SetDecoder final : public ArgSink {
 
   // A key that the set already has gives its row again.
   Arg& Row(std::string_view key, ArgType type) {
+    if (only_key_ && key != *only_key_) return unwanted_;
     KeyState& state = StateOf(key);
     if (state.last_set != set_) {
       state.last_set = set_;
@@ -90,7 +97,9 @@ class SetDecoder final : public ArgSink {
     return rows_[state.last_row] = {.key = state.id, .set = set_, .type = type};
   }
 
-  const Arguments& arguments_;
+  ArgSetReader read_;
+  std::optional<std::string_view> only_key_;
+  Arg unwanted_{};
   DecodedArguments& decoded_;
   Arena key_text_;
   std::deque<KeyState> states_ = {{}};
@@ -102,15 +111,19 @@ class SetDecoder final : public ArgSink {
   std::string_view encoded_;
 };
 
-void DecodeAll(const Arguments& sets, const Workers& workers, DecodedArguments& out) {
-  const size_t tasks = (sets.size() + kSetsPerTask - 1) / kSetsPerTask;
-  out.first_row = Column<uint32_t>(sets.size() + 1);
+// `make_reader` is called for each worker.
+std::unique_ptr<DecodedArguments> DecodeSets(size_t sets, const std::function<ArgSetReader()>& make_reader,
+                                             std::optional<std::string_view> only_key, const Workers& workers) {
+  const size_t tasks = (sets + kSetsPerTask - 1) / kSetsPerTask;
+  auto decoded = std::make_unique<DecodedArguments>();
+  DecodedArguments& out = *decoded;
+  out.first_row = Column<uint32_t>(sets + 1);
 
   Arena scratch;
   std::vector<std::unique_ptr<SetDecoder>> decoders(workers.size());
-  for (auto& each : decoders) each = std::make_unique<SetDecoder>(sets, out);
+  for (auto& each : decoders) each = std::make_unique<SetDecoder>(make_reader(), only_key, out);
   std::vector<std::span<const Arg>> pieces(tasks);
-  workers.ForEachRange(sets.size(), kSetsPerTask, [&](size_t first, size_t last, size_t worker) {
+  workers.ForEachRange(sets, kSetsPerTask, [&](size_t first, size_t last, size_t worker) {
     pieces[first / kSetsPerTask] = decoders[worker]->Decode({first, last}, scratch);
   });
   out.types_by_key.resize(out.keys.string_count());
@@ -120,12 +133,13 @@ void DecodeAll(const Arguments& sets, const Workers& workers, DecodedArguments& 
   for (const std::span<const Arg> piece : pieces) starts.push_back(starts.back() + piece.size());
   if (starts.back() > kMostRows) throw Error(fmt::format("the trace has over {} arguments, the limit", kMostRows));
   out.rows = Column<Arg>(starts.back());
-  out.first_row[sets.size()] = static_cast<uint32_t>(starts.back());
-  workers.ForEachRange(sets.size(), kSetsPerTask, [&](size_t first, size_t last, size_t /*worker*/) {
+  out.first_row[sets] = static_cast<uint32_t>(starts.back());
+  workers.ForEachRange(sets, kSetsPerTask, [&](size_t first, size_t last, size_t /*worker*/) {
     const size_t task = first / kSetsPerTask;
     std::copy(pieces[task].begin(), pieces[task].end(), out.rows.begin() + starts[task]);
     for (size_t set = first; set < last; ++set) out.first_row[set] += static_cast<uint32_t>(starts[task]);
   });
+  return decoded;
 }
 
 }  // namespace
@@ -158,26 +172,40 @@ const Arg* DecodedArguments::Find(ArgSetId set, StringId key) const {
   return nullptr;
 }
 
+KeyValues::KeyValues(const DecodedArguments& decoded, std::string_view key)
+    : decoded_(&decoded), key_(decoded.keys.Find(key).value_or(StringId{})) {}
+
 struct Arguments::State {
   size_t sets = 0;
   ArgSetReader reader;
+  std::function<ArgSetReader(std::string_view key)> make_key_reader;  // Empty if that would be no quicker.
   std::mutex mutex;
   std::unique_ptr<DecodedArguments> decoded;
+  std::map<std::string, std::unique_ptr<DecodedArguments>, std::less<>> single_keys;
 };
 
 Arguments::Arguments() : state_(std::make_unique<State>()) {}
 
-Arguments::Arguments(std::unique_ptr<Arena> storage, Column<EncodedArgSet> sets, ArgDecoder decoder) : Arguments() {
+Arguments::Arguments(std::unique_ptr<Arena> storage, Column<EncodedArgSet> sets, ArgDecoder decoder,
+                     KeyDecoderMaker key_decoders)
+    : Arguments() {
   state_->sets = sets.size();
   const auto owned =
       std::make_shared<std::pair<decltype(storage), decltype(sets)>>(std::move(storage), std::move(sets));
-  state_->reader = [owned, decoder = std::move(decoder)](ArgSetId id, ArgSink& sink) {
-    const EncodedArgSet& set = owned->second[id.index];
-    for (const std::string_view* part : {set.first, set.second}) {
-      if (part == nullptr) continue;
-      sink.SetEncoded(*part);
-      decoder(*part, sink);
-    }
+  const auto reader_with = [owned](ArgDecoder decode) -> ArgSetReader {
+    return [owned, decode = std::move(decode)](ArgSetId id, ArgSink& sink) {
+      const EncodedArgSet& set = owned->second[id.index];
+      for (const std::string_view* part : {set.first, set.second}) {
+        if (part == nullptr) continue;
+        sink.SetEncoded(*part);
+        decode(*part, sink);
+      }
+    };
+  };
+  state_->reader = reader_with(std::move(decoder));
+  if (!key_decoders) return;
+  state_->make_key_reader = [reader_with, make = std::move(key_decoders)](std::string_view key) {
+    return reader_with(make(key));
   };
 }
 
@@ -198,12 +226,23 @@ void Arguments::Read(ArgSetId set, ArgSink& sink) const {
 
 const DecodedArguments& Arguments::Decode(const Workers& workers) const {
   const std::scoped_lock lock(state_->mutex);
-  if (!state_->decoded) {
-    auto decoded = std::make_unique<DecodedArguments>();
-    DecodeAll(*this, workers, *decoded);
-    state_->decoded = std::move(decoded);
-  }
+  if (!state_->decoded)
+    state_->decoded = DecodeSets(
+        size(), [&] { return state_->reader; }, std::nullopt, workers);
   return *state_->decoded;
+}
+
+KeyValues Arguments::ValuesOf(std::string_view key, const Workers& workers) const {
+  std::unique_lock lock(state_->mutex);
+  auto& known = state_->single_keys;
+  if (const auto entry = known.find(key); entry != known.end()) return {*entry->second, key};
+  if (state_->decoded || !state_->make_key_reader || known.size() == kMostSingleKeys) {
+    lock.unlock();
+    return {Decode(workers), key};
+  }
+  auto decoded = DecodeSets(
+      size(), [&] { return state_->make_key_reader(key); }, key, workers);
+  return {*known.emplace(key, std::move(decoded)).first->second, key};
 }
 
 }  // namespace assay

@@ -64,6 +64,9 @@ class ArgSink {
 // Called from any thread.
 using ArgDecoder = std::function<void(std::string_view encoded, ArgSink& sink)>;
 
+// Makes a decoder for one thread, which reports at least this key, and is quicker than one that reports all.
+using KeyDecoderMaker = std::function<ArgDecoder(std::string_view key)>;
+
 // Reports one set's arguments. Of two with one key, the second holds. Called from any thread.
 using ArgSetReader = std::function<void(ArgSetId set, ArgSink& sink)>;
 
@@ -85,11 +88,27 @@ struct DecodedArguments {
   Arena text;
 };
 
+// One key's value in each set.
+class KeyValues {
+ public:
+  KeyValues() = default;
+  KeyValues(const DecodedArguments& decoded, std::string_view key);
+
+  // One bit for each ArgType that the key has anywhere.
+  uint8_t types() const { return key_ ? decoded_->types_by_key[key_.index] : 0; }
+  const Arg* Find(ArgSetId set) const { return key_ ? decoded_->Find(set, key_) : nullptr; }
+
+ private:
+  const DecodedArguments* decoded_ = nullptr;
+  StringId key_;
+};
+
 // Arguments are most of a trace's bytes and most commands never look at them, so they stay encoded until one does.
 class Arguments {
  public:
   Arguments();
-  Arguments(std::unique_ptr<Arena> storage, Column<EncodedArgSet> sets, ArgDecoder decoder);
+  Arguments(std::unique_ptr<Arena> storage, Column<EncodedArgSet> sets, ArgDecoder decoder,
+            KeyDecoderMaker key_decoders);
   Arguments(size_t sets, ArgSetReader reader);
   Arguments(Arguments&& other) noexcept;
   Arguments& operator=(Arguments&& other) noexcept;
@@ -101,6 +120,8 @@ class Arguments {
 
   // All sets. The first call does the work. Thread-safe.
   const DecodedArguments& Decode(const Workers& workers) const;
+  // Decodes only this key, where that is quicker. Thread-safe.
+  KeyValues ValuesOf(std::string_view key, const Workers& workers) const;
 
  private:
   struct State;

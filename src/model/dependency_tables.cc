@@ -44,6 +44,7 @@ TableSchema GpuWorkTable(const Trace& trace) {
            Member("launch_slice_id", work, &GpuWork::launch), Member("operator_slice_id", work, &GpuWork::op)}};
 }
 
+// Sets the number of rows, which cannot be read while another thread may be linking.
 template <class Rows>
 TableSchema OnceLinked(TableSchema table, const Trace& trace, const Rows& rows) {
   constexpr size_t kSlicesInRow = 5;

@@ -234,8 +234,7 @@ std::optional<std::string> DisplayValue(const Arg& arg) {
   const std::optional<Number> number = arg.number();
   if (!number) return std::optional<std::string>(arg.text());
   if (arg.type == ArgType::kBool) return arg.bits != 0 ? "true" : "false";
-  const std::optional<Int128> integer = number->AsInteger();
-  return integer ? fmt::to_string(*integer) : fmt::to_string(number->AsDouble());
+  return number->Spell();
 }
 
 std::vector<TableSchema> DescribeTables(const Trace& trace, const Workers& workers) {

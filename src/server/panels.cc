@@ -62,47 +62,6 @@ Report AskDiff(const Question& asked) {
   return diff.Judge();
 }
 
-struct Panel {
-  std::string_view name;
-  bool (*applies)(const Subject& subject);
-  Report (*ask)(const Question& asked);
-};
-
-template <bool Holdings::*kPart>
-bool Has(const Subject& subject) {
-  return subject.holds.*kPart;
-}
-bool Always(const Subject& /*subject*/) { return true; }
-bool HasStacks(const Subject& subject) { return subject.holds.slices || subject.holds.samples; }
-
-constexpr auto kPanels = std::to_array<Panel>({
-    {"summary", Always, [](const Question& asked) { return asked.session.Summary(asked.filter); }},
-    {"verify", Always, [](const Question& asked) { return asked.session.Verify(); }},
-    {"replay", [](const Subject& subject) { return !subject.bases.empty() && subject.holds.draws; },
-     [](const Question& asked) { return asked.subject.bases.front().Replay(asked.session, {.limit = kPanelRows}); }},
-    {"diff",
-     [](const Subject& subject) { return !subject.bases.empty() && (HasStacks(subject) || !subject.holds.draws); },
-     AskDiff},
-    {"top", HasStacks, AskTop},
-    {"tree", HasStacks, AskTree},
-    {"flame", HasStacks, AskTree},
-    {"critical-path", Has<&Holdings::dependencies>,
-     [](const Question& asked) { return asked.session.CriticalPath({.filter = asked.filter, .limit = kPathParts}); }},
-    {"sched", Has<&Holdings::scheduling>,
-     [](const Question& asked) { return asked.session.Sched({.filter = asked.filter, .limit = kPanelRows}); }},
-    {"gpu", Has<&Holdings::gpu_work>,
-     [](const Question& asked) { return asked.session.Gpu({.filter = asked.filter, .limit = kPanelRows}); }},
-    {"frames", Has<&Holdings::frames>,
-     [](const Question& asked) { return asked.session.Frames({.filter = asked.filter, .limit = kMostPageRows}); }},
-    {"draws", Has<&Holdings::draws>, AskDraws},
-    {"aux", Has<&Holdings::hardware_traces>,
-     [](const Question& asked) {
-       return asked.session.Aux({asked.filter, kPanelRows});
-     }},
-    {"log", Has<&Holdings::journal>,
-     [](const Question& asked) { return asked.session.Log({.filter = asked.filter, .limit = kMostPageRows}); }},
-});
-
 // Where each part of a critical path is on the timeline: on its slice, or else on its thread.
 void AddLitPath(const View& view, const Table& nodes, Json& json) {
   struct Part {
@@ -129,6 +88,64 @@ void AddLitPath(const View& view, const Table& nodes, Json& json) {
   });
 }
 
+// The parts are shown on the timeline, and not as tables.
+void LightPath(const View& view, Report& report, Json& json) {
+  const Table& nodes = report.table("nodes");
+  AddLitPath(view, nodes, json);
+  const Table& epochs = report.table("epochs");
+  Int128 parts = 0;
+  for (size_t row = 0; row < epochs.size(); ++row) parts += std::get<Int128>(epochs.At(row, "node_count"));
+  if (const size_t lit = std::min(nodes.size(), kMostLit); lit < parts) {
+    report.caveats.push_back({Caveat::Kind::kScope, fmt::format("{} of {} parts are lit; a shorter range lights all",
+                                                                FormatCount(lit), FormatCount(parts))});
+  }
+  std::erase_if(report.tables, [](const Table& table) { return !table.parent.empty(); });
+}
+
+struct Panel {
+  std::string_view name;
+  bool (*applies)(const Subject& subject);
+  Report (*ask)(const Question& asked);
+  size_t most_rows = kMostPageRows;
+  void (*mark_timeline)(const View& view, Report& report, Json& json) = nullptr;
+};
+
+template <bool Holdings::*kPart>
+bool Has(const Subject& subject) {
+  return subject.holds.*kPart;
+}
+bool Always(const Subject& /*subject*/) { return true; }
+bool HasStacks(const Subject& subject) { return subject.holds.slices || subject.holds.samples; }
+
+constexpr auto kPanels = std::to_array<Panel>({
+    {"summary", Always, [](const Question& asked) { return asked.session.Summary(asked.filter); }},
+    {"verify", Always, [](const Question& asked) { return asked.session.Verify(); }},
+    {"replay", [](const Subject& subject) { return !subject.bases.empty() && subject.holds.draws; },
+     [](const Question& asked) { return asked.subject.bases.front().Replay(asked.session, {.limit = kPanelRows}); }},
+    {"diff",
+     [](const Subject& subject) { return !subject.bases.empty() && (HasStacks(subject) || !subject.holds.draws); },
+     AskDiff},
+    {"top", HasStacks, AskTop},
+    {"tree", HasStacks, AskTree, kTreeNodes},
+    {"flame", HasStacks, AskTree, kTreeNodes},
+    {"critical-path", Has<&Holdings::dependencies>,
+     [](const Question& asked) { return asked.session.CriticalPath({.filter = asked.filter, .limit = kPathParts}); },
+     kMostPageRows, LightPath},
+    {"sched", Has<&Holdings::scheduling>,
+     [](const Question& asked) { return asked.session.Sched({.filter = asked.filter, .limit = kPanelRows}); }},
+    {"gpu", Has<&Holdings::gpu_work>,
+     [](const Question& asked) { return asked.session.Gpu({.filter = asked.filter, .limit = kPanelRows}); }},
+    {"frames", Has<&Holdings::frames>,
+     [](const Question& asked) { return asked.session.Frames({.filter = asked.filter, .limit = kMostPageRows}); }},
+    {"draws", Has<&Holdings::draws>, AskDraws},
+    {"aux", Has<&Holdings::hardware_traces>,
+     [](const Question& asked) {
+       return asked.session.Aux({asked.filter, kPanelRows});
+     }},
+    {"log", Has<&Holdings::journal>,
+     [](const Question& asked) { return asked.session.Log({.filter = asked.filter, .limit = kMostPageRows}); }},
+});
+
 }  // namespace
 
 std::vector<std::string_view> ListPanels(const Subject& subject) {
@@ -147,20 +164,8 @@ Reply AnswerPanel(Subject& subject, const Request& request) {
   const std::scoped_lock lock(subject.analysing);
   Report report = panel->ask({subject, subject.session, request, FilterOf(request)});
   return {JsonObject([&](Json& json) {
-    if (name == "critical-path") {
-      const Table& nodes = report.table("nodes");
-      AddLitPath(subject.view, nodes, json);
-      const Table& epochs = report.table("epochs");
-      Int128 parts = 0;
-      for (size_t row = 0; row < epochs.size(); ++row) parts += std::get<Int128>(epochs.At(row, "node_count"));
-      if (const size_t lit = std::min(nodes.size(), kMostLit); lit < parts) {
-        report.caveats.push_back(
-            {Caveat::Kind::kScope,
-             fmt::format("{} of {} parts are lit; a shorter range lights all", FormatCount(lit), FormatCount(parts))});
-      }
-      std::erase_if(report.tables, [](const Table& table) { return !table.parent.empty(); });
-    }
-    AddReport(report, json, panel->ask == AskTree ? kTreeNodes : kMostPageRows);
+    if (panel->mark_timeline != nullptr) panel->mark_timeline(subject.view, report, json);
+    AddReport(report, json, panel->most_rows);
   })};
 }
 

@@ -7,13 +7,13 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "export/exact_text.h"
+#include "export/palette.h"
 #include "export/text_table.h"
 
 namespace assay::server {
 namespace {
 
 constexpr size_t kLongestCell = 4000;
-constexpr auto kToneNames = std::to_array<std::string_view>({"plain", "good", "warning", "bad"});
 constexpr auto kStyleNames = std::to_array<std::string_view>(
     {"plain", "count", "duration", "share", "name", "outline", "text", "length", "moment", "change"});
 
@@ -56,7 +56,7 @@ void AddReport(const Report& report, Json& json, size_t most_rows) {
   });
   json.Objects("overview", report.overview, [&](const Line& line) {
     json.Add("label", line.label).Add("lead", Printable(line.lead)).Add("text", Printable(line.text));
-    json.Add("tone", kToneNames.at(static_cast<size_t>(line.tone)));
+    json.Add("tone", ToneName(line.tone));
   });
   json.Objects("tables", report.tables, [&](const Table& table) { AddTable(table, report.timebase, most_rows, json); });
   json.Objects("caveats", report.caveats, [&](const Caveat& caveat) {

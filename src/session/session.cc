@@ -87,7 +87,7 @@ Report Session::Verify(const VerifyOptions& options) const {
   return state_->Timed(assay::Verify(state_->For(Purpose::kVerify), options));
 }
 Report Session::Top(const TopOptions& options) const {
-  return state_->Timed(assay::Top(state_->For(Purpose::kTotals), options));
+  return state_->Timed(assay::Top(state_->For(Purpose::kTotals), options, state_->workers));
 }
 Report Session::Tree(const TreeOptions& options) const {
   return state_->Timed(assay::Tree(state_->For(Purpose::kTotals), options));
@@ -157,7 +157,7 @@ Report Session::Check(const CheckOptions& options) {
 }
 
 std::string Session::ProposeBudgets() const {
-  return FormatBudgets(assay::ProposeBudgets(state_->For(Purpose::kTotals)));
+  return FormatBudgets(assay::ProposeBudgets(state_->For(Purpose::kTotals), state_->workers));
 }
 
 }  // namespace assay

@@ -80,44 +80,59 @@ constexpr auto kHints = std::to_array<std::pair<std::string_view, std::string_vi
   throw Error(shown);
 }
 
-}  // namespace
+struct Engine {
+  explicit Engine(size_t threads);
 
-struct Database::State {
-  // The database calls into these, so they are destroyed after it.
-  ArgumentSource arguments;
-  std::optional<SqlLimits> limits;
-  std::deque<TableFunction> tables;
   Owned<duckdb_database, &DuckDbApi::close> database;
   Owned<duckdb_connection, &DuckDbApi::disconnect> connection;
   Owned<duckdb_connection, &DuckDbApi::disconnect> spare;  // Using the first would end a result that is streamed.
 };
 
-Database::Database(const Trace& trace, const Workers& workers, const std::optional<SqlLimits>& limits)
-    : state_(new State{.arguments = {trace, workers}, .limits = limits}) {
+Engine::Engine(size_t threads) {
   const DuckDbApi& duck = Duck();
   Owned<duckdb_config, &DuckDbApi::destroy_config> config;
   duck.create_config(config.address());
-  duck.set_config(*config, "threads", std::to_string(workers.size()).c_str());
+  duck.set_config(*config, "threads", std::to_string(threads).c_str());
   duck.set_config(*config, "autoinstall_known_extensions", "false");
   // By default, large queries would spill into the current folder.
   std::error_code ignored;
   const auto spill =
       std::filesystem::temp_directory_path(ignored) / fmt::format("assay-{}-{}", getpid(), fmt::ptr(this));
   duck.set_config(*config, "temp_directory", spill.c_str());
-  if (duck.open_ext(nullptr, state_->database.address(), *config, nullptr) != DuckDBSuccess ||
-      duck.connect(*state_->database, state_->connection.address()) != DuckDBSuccess ||
-      duck.connect(*state_->database, state_->spare.address()) != DuckDBSuccess) {
+  if (duck.open_ext(nullptr, database.address(), *config, nullptr) != DuckDBSuccess ||
+      duck.connect(*database, connection.address()) != DuckDBSuccess ||
+      duck.connect(*database, spare.address()) != DuckDBSuccess) {
     throw Error("cannot start DuckDB");
   }
+}
 
+}  // namespace
+
+struct Database::State {
+  // The engine calls into these, so they are destroyed after it.
+  ArgumentSource arguments;
+  std::optional<SqlLimits> limits;
+  std::deque<TableFunction> tables;
+  std::unique_ptr<Engine> engine;
+};
+
+Database::Database(const Trace& trace, const Workers& workers, const std::optional<SqlLimits>& limits)
+    : state_(new State{.arguments = {trace, workers}, .limits = limits}) {
+  const auto describe = [&] {
+    for (TableSchema& schema : DescribeTables(trace, workers))
+      state_->tables.emplace_back(std::move(schema), trace.dictionary);
+  };
+  workers.Both([&] { state_->engine = std::make_unique<Engine>(workers.size()); }, describe);
+
+  duckdb_connection connection = *state_->engine->connection;
   std::string views;
-  for (TableSchema& schema : DescribeTables(trace, workers)) {
-    const TableFunction& table = state_->tables.emplace_back(*state_->connection, std::move(schema), trace.dictionary);
+  for (TableFunction& table : state_->tables) {
+    table.Register(connection);
     views += fmt::format("CREATE VIEW \"{0}\" AS FROM assay_{0}();", table.name());
   }
-  Execute(*state_->connection, views + kPrelude);
-  DefineExtractArg(*state_->connection, state_->arguments);
-  if (limits) Execute(*state_->connection, fmt::format(fmt::runtime(kGuards), limits->memory_bytes));
+  Execute(connection, views + kPrelude);
+  DefineExtractArg(connection, state_->arguments);
+  if (limits) Execute(connection, fmt::format(fmt::runtime(kGuards), limits->memory_bytes));
 }
 
 Database::~Database() = default;
@@ -125,7 +140,7 @@ Database::~Database() = default;
 std::vector<Table> Database::Run(std::string_view sql) {
   if (sql.find('\0') != std::string_view::npos || !IsValidUtf8(sql)) throw Error("the SQL is not UTF-8 text");
   const DuckDbApi& duck = Duck();
-  duckdb_connection connection = *state_->connection;
+  duckdb_connection connection = *state_->engine->connection;
   Owned<duckdb_extracted_statements, &DuckDbApi::destroy_extracted> statements;
   const idx_t count = duck.extract_statements(connection, std::string(sql).c_str(), statements.address());
   if (const char* error = duck.extract_statements_error(*statements)) Fail(error);
@@ -142,7 +157,8 @@ std::vector<Table> Database::Run(std::string_view sql) {
     if (execute(*statement, result.address()) != DuckDBSuccess) Fail(duck.result_error(result.address()));
     if (duck.result_return_type(*result) != DUCKDB_RESULT_TYPE_QUERY_RESULT) continue;
     try {
-      tables.push_back(ReadResult(*state_->spare, std::move(result), state_->limits ? state_->limits->rows : SIZE_MAX));
+      tables.push_back(
+          ReadResult(*state_->engine->spare, std::move(result), state_->limits ? state_->limits->rows : SIZE_MAX));
     } catch (const Error& error) {
       Fail(error.what());
     }
@@ -150,6 +166,6 @@ std::vector<Table> Database::Run(std::string_view sql) {
   return tables;
 }
 
-void Database::Cancel() { Duck().interrupt(*state_->connection); }
+void Database::Cancel() { Duck().interrupt(*state_->engine->connection); }
 
 }  // namespace assay

@@ -1,5 +1,6 @@
 #include "sql/extract_arg.h"
 
+#include <cstring>
 #include <optional>
 #include <string>
 #include <vector>
@@ -35,29 +36,33 @@ std::optional<int64_t> ResultTypeFor(uint8_t types) {
   return has(ArgType::kSigned) || has(ArgType::kBool) ? std::optional(1) : std::nullopt;
 }
 
-// Calls `fill(arguments, key, row)` for each row whose key, in the given column, the trace has. A row for which that
-// returns false, and any other row, is NULL.
+// Calls `fill(values, row)` for each row with a key in the given column. A row for which that returns false, and any
+// other row, is NULL.
 template <class Filler>
 void ForEachKey(duckdb_function_info info, duckdb_data_chunk input, size_t key_column, Vector& output,
                 const Filler& fill) {
   Guarded(info, Duck().scalar_function_set_error, [&] {
-    const DecodedArguments& arguments =
-        static_cast<ArgumentSource*>(Duck().scalar_function_get_extra_info(info))->Decoded();
+    const auto& source = *static_cast<ArgumentSource*>(Duck().scalar_function_get_extra_info(info));
     const Vector keys(input, key_column);
     const size_t rows = Duck().data_chunk_get_size(input);
-    std::optional<std::string_view> key_text;
-    std::optional<StringId> key;
+    const duckdb_string_t* looked_up = nullptr;
+    KeyValues values;
     for (size_t row = 0; row < rows; ++row) {
-      if (!keys.IsNull(row) && key_text != keys.Text(row)) key = arguments.keys.Find(key_text.emplace(keys.Text(row)));
-      if (keys.IsNull(row) || !key || !fill(arguments, *key, row)) output.SetNull(row);
+      // The rows of a constant are the same to the byte.
+      const duckdb_string_t* const key = keys.data<duckdb_string_t>() + row;
+      if (!keys.IsNull(row) && (looked_up == nullptr || std::memcmp(key, looked_up, sizeof *key) != 0)) {
+        values = source.ValuesOf(keys.Text(row));
+        looked_up = key;
+      }
+      if (keys.IsNull(row) || !fill(values, row)) output.SetNull(row);
     }
   });
 }
 
 void ArgTypeFunction(duckdb_function_info info, duckdb_data_chunk input, duckdb_vector result) {
   Vector output(result);
-  ForEachKey(info, input, 0, output, [&](const DecodedArguments& arguments, StringId key, size_t row) {
-    const std::optional<int64_t> type = ResultTypeFor(arguments.types_by_key[key.index]);
+  ForEachKey(info, input, 0, output, [&](const KeyValues& values, size_t row) {
+    const std::optional<int64_t> type = ResultTypeFor(values.types());
     output.data<int64_t>()[row] = type.value_or(0);
     return type.has_value();
   });
@@ -84,10 +89,10 @@ template <duckdb_type kType>
 void ArgFunction(duckdb_function_info info, duckdb_data_chunk input, duckdb_vector result) {
   Vector output(result);
   const Vector sets(input, 0);
-  ForEachKey(info, input, 1, output, [&](const DecodedArguments& arguments, StringId key, size_t row) {
+  ForEachKey(info, input, 1, output, [&](const KeyValues& values, size_t row) {
     const int64_t set = sets.data<int64_t>()[row];
     if (sets.IsNull(row) || !std::in_range<uint32_t>(set)) return false;
-    const Arg* const arg = arguments.Find(ArgSetId::At(static_cast<size_t>(set)), key);
+    const Arg* const arg = values.Find(ArgSetId::At(static_cast<size_t>(set)));
     return arg != nullptr && Store<kType>(*arg, output, row);
   });
 }

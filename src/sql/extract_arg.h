@@ -10,7 +10,7 @@ struct ArgumentSource {
   const Trace& trace;
   const Workers& workers;
 
-  const DecodedArguments& Decoded() const { return trace.arguments.Decode(workers); }
+  KeyValues ValuesOf(std::string_view key) const { return trace.arguments.ValuesOf(key, workers); }
 };
 
 // Defines EXTRACT_ARG(arg_set_id, 'key') and EXTRACT_ARG_TEXT(arg_set_id, key). The source must outlive the database.

@@ -35,14 +35,22 @@ struct TableFunction::Scan {
   std::atomic<size_t> next_row = 0;
 };
 
-TableFunction::TableFunction(duckdb_connection connection, TableSchema schema, const Dictionary& dictionary)
+TableFunction::TableFunction(TableSchema schema, const Dictionary& dictionary)
     : schema_(std::move(schema)), dictionary_(dictionary) {
   for (const ColumnSchema& column : schema_.columns) {
     const auto* reader = std::get_if<BatchReader<StringId>>(&column.reader);
     symbols_.push_back(reader != nullptr && !schema_.prepare ? CollectSymbols(*reader) : std::nullopt);
   }
+}
 
+void TableFunction::Register(duckdb_connection connection) {
   const DuckDbApi& duck = Duck();
+  for (std::optional<Symbols>& symbols : symbols_) {
+    if (!symbols) continue;
+    std::vector<const char*> texts(symbols->texts.size());
+    std::ranges::transform(symbols->texts, texts.begin(), [](const std::string& text) { return text.c_str(); });
+    symbols->type.emplace(duck.create_enum_type(texts.data(), texts.size()));
+  }
   const Owned<duckdb_table_function, &DuckDbApi::destroy_table_function> function(duck.create_table_function());
   duck.table_function_set_name(*function, ("assay_" + schema_.name).c_str());
   duck.table_function_set_extra_info(*function, this, nullptr);
@@ -78,16 +86,13 @@ std::optional<TableFunction::Symbols> TableFunction::CollectSymbols(const BatchR
   std::sort(used.begin(), used.end(), [&](StringId a, StringId b) { return dictionary_[a] < dictionary_[b]; });
 
   std::vector<std::string> texts;
-  std::vector<const char*> pointers;
-  texts.reserve(used.size());
   for (const StringId id : used) {
     if (dictionary_[id].find('\0') != std::string_view::npos) return std::nullopt;  // It would end the C string.
     code_by_id[id.index] = static_cast<uint16_t>(texts.size());
-    pointers.push_back(texts.emplace_back(dictionary_[id]).c_str());
+    texts.emplace_back(dictionary_[id]);
   }
   if (used.empty()) return std::nullopt;
-  return Symbols{LogicalType(Duck().create_enum_type(pointers.data(), pointers.size())), std::move(code_by_id),
-                 used.size() <= std::numeric_limits<uint8_t>::max()};
+  return Symbols{std::move(texts), std::move(code_by_id)};
 }
 
 void TableFunction::Bind(duckdb_bind_info info) const {
@@ -97,8 +102,9 @@ void TableFunction::Bind(duckdb_bind_info info) const {
   for (size_t index = 0; index < schema_.columns.size(); ++index) {
     const ColumnSchema& column = schema_.columns[index];
     const std::optional<Symbols>& symbols = symbols_[index];
-    Duck().bind_add_result_column(info, column.name.c_str(),
-                                  symbols ? *symbols->type : *TypeOf(kTypes.at(column.reader.index())));
+    Duck().bind_add_result_column(
+        info, column.name.c_str(),
+        symbols && symbols->type ? **symbols->type : *TypeOf(kTypes.at(column.reader.index())));
   }
   Duck().bind_set_cardinality(info, schema_.rows, !schema_.prepare);
 }
@@ -156,7 +162,7 @@ void TableFunction::FillSymbols(size_t column, std::span<const StringId> ids, Ve
     const uint16_t code = symbols && ids[index] ? symbols->code_by_id[ids[index].index] : 0;
     if (!symbols) {
       vector.SetText(index, dictionary_[ids[index]]);
-    } else if (symbols->fits_a_byte) {
+    } else if (symbols->fits_a_byte()) {
       vector.data<uint8_t>()[index] = static_cast<uint8_t>(code);
     } else {
       vector.data<uint16_t>()[index] = code;

@@ -13,20 +13,24 @@ namespace assay {
 // the columns that it needs, a vector at a time, on all threads.
 class TableFunction {
  public:
-  // Must outlive the database.
-  TableFunction(duckdb_connection connection, TableSchema schema, const Dictionary& dictionary);
+  // Needs no DuckDB, which may be starting meanwhile.
+  TableFunction(TableSchema schema, const Dictionary& dictionary);
   TableFunction(const TableFunction&) = delete;
   TableFunction& operator=(const TableFunction&) = delete;
   ~TableFunction() = default;
 
+  // This must outlive the database.
+  void Register(duckdb_connection connection);
   const std::string& name() const { return schema_.name; }
 
  private:
   // Text as an ENUM, which groups several times faster than VARCHAR. Codes are in the order of the texts.
   struct Symbols {
-    LogicalType type;
+    std::vector<std::string> texts;
     std::vector<uint16_t> code_by_id;
-    bool fits_a_byte;
+    std::optional<LogicalType> type;  // Once registered.
+
+    bool fits_a_byte() const { return texts.size() <= UINT8_MAX; }
   };
   struct Scan;
 

@@ -41,7 +41,7 @@ ParquetWriter::Connection ParquetWriter::Connect() const {
 }
 
 size_t ParquetWriter::Add(const TableSchema& table, const Dictionary& dictionary) {
-  functions_.emplace_back(*Connect(), table, dictionary);
+  functions_.emplace_back(table, dictionary).Register(*Connect());
   tables_.push_back(&table);
   return tables_.size() - 1;
 }

@@ -22,6 +22,14 @@ def test_extract_arg_has_the_type_of_its_key(assay):
     assert assay.rows(TRACE, sql) == [("a",)]
 
 
+def test_keys_that_are_decoded_alone_and_those_after_them_agree_with_the_args_table(assay):
+    trace = [span("a", ts, 1, args={f"k{key}": 10 * ts + key for key in range(ts % 7)}) for ts in range(20)]
+    total = " + ".join(f"sum(extract_arg(arg_set_id, 'args.k{key}'))" for key in range(6))
+    expected = sum(sum(each["args"].values()) for each in trace)
+    assert assay.rows(trace, f"select {total} from slice") == [(expected,)]
+    assert assay.rows(trace, "select sum(int_value) from args") == [(expected,)]
+
+
 def test_a_computed_key_needs_the_text_form(assay):
     key = "'args.' || iif(name = 'a', 'n', 's')"
     assert "EXTRACT_ARG_TEXT" in assay.error("query", assay.file(TRACE), f"select extract_arg(0, {key}) from slice")

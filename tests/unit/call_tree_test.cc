@@ -50,7 +50,7 @@ TEST(Tree, TheUnionCatchesAWrongShapeThatAddsUp) {
 
 TEST(Tree, WithoutZonesOrSamplesIsUnmeasurable) {
   EXPECT_EQ(Tree(LoadZones({}), {}).verdict, Verdict::kUnmeasurable);
-  EXPECT_EQ(Top(LoadZones({}), {}).verdict, Verdict::kUnmeasurable);
+  EXPECT_EQ(Top(LoadZones({}), {}, Workers(1)).verdict, Verdict::kUnmeasurable);
   EXPECT_EQ(Fold(LoadZones({}), {}).report.verdict, Verdict::kUnmeasurable);
   EXPECT_EQ(Tree(LoadZones(ThreeZones()), {.filter = {.samples = true}}).verdict, Verdict::kUnmeasurable);
 }

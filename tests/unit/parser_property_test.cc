@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 #include <simdjson.h>
 
@@ -37,6 +38,22 @@ TEST(FastParser, GivesOneResultForAnyThreadsChunksAndProcessor) {
     const std::string expected = Dump(json);
     for (int round = 0; round < 4; ++round) ASSERT_EQ(Dump(json, RandomLoading(random)), expected) << "seed " << seed;
   }
+}
+
+// Each chunk starts with empty caches, and a chunk of one byte has no use of them.
+TEST(FastParser, CachesOfThreadsAndOperationsChangeNothing) {
+  Random random(2);
+  std::vector<std::string> events(400);
+  for (size_t index = 0; index < events.size(); ++index) {
+    events[index] = fmt::format(
+        R"({{"ph":"{}","ts":{},"name":"n","cat":"{}","pid":{},"tid":{},"id2":{{"{}":"{}"}}{}}})",
+        random.Pick({"b", "e", "i"}), index, random.Pick({"c", "d"}), random.Pick({"1", "2", "null", R"("null")"}),
+        random.Pick({"1", "null", R"("null")"}), random.Pick({"local", "global", "other"}),
+        random.Pick({"0x1", "0x10000001", "0x20000001"}), random.Pick({"", "", R"(,"id":4)"}));
+  }
+  const std::string json = fmt::format("[{}]", fmt::join(events, ","));
+  EXPECT_EQ(Dump(json), Dump(json, {.chunk_bytes = 1}));
+  EXPECT_GT(Load(json).timelines.size(), 30);
 }
 
 TEST(FastParser, GivesOneBalancedResultForDamagedFilesToo) {

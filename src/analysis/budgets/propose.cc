@@ -58,10 +58,10 @@ void ProposeForTasks(const Trace& trace, std::vector<Budget>& budgets) {
     Propose(trace, {.subject = Budget::Subject::kTasks, .filter = {.threads = {name}}}, budgets);
 }
 
-void ProposeForSlices(const Trace& trace, std::vector<Budget>& budgets) {
+void ProposeForSlices(const Trace& trace, const Workers& workers, std::vector<Budget>& budgets) {
   absl::flat_hash_set<std::string> tried;
   size_t proposed = 0;
-  for (const NameTotal& each : SumSlices(Selection(trace, {})).names) {
+  for (const NameTotal& each : SumSlices(Selection(trace, {}), workers).names) {
     if (proposed == kProposedOfAKind || tried.size() == 3 * kProposedOfAKind) return;
     const std::string pattern = PatternFor(std::string(trace.dictionary[each.name]));
     if (each.self == 0 || pattern.empty() || !tried.insert(pattern).second) continue;
@@ -71,11 +71,11 @@ void ProposeForSlices(const Trace& trace, std::vector<Budget>& budgets) {
 
 }  // namespace
 
-std::vector<Budget> ProposeBudgets(const Trace& trace) {
+std::vector<Budget> ProposeBudgets(const Trace& trace, const Workers& workers) {
   std::vector<Budget> budgets;
   Propose(trace, {.subject = Budget::Subject::kFrames}, budgets);
   ProposeForTasks(trace, budgets);
-  ProposeForSlices(trace, budgets);
+  ProposeForSlices(trace, workers, budgets);
   return budgets;
 }
 

@@ -35,13 +35,6 @@ constexpr auto kDependencyKinds = std::to_array<DependencyKind>({
 
 const DependencyKind& KindOf(Dependencies via) { return kDependencyKinds.at(static_cast<size_t>(via) - 1); }
 
-bool HasDependencies(const Trace& trace, Dependencies via) {
-  if (via == Dependencies::kCauses) return !trace.causality.causes.empty();
-  if (via == Dependencies::kFlows) return !trace.flows.empty() || !trace.implied_flows.empty();
-  return std::ranges::any_of(trace.thread_states,
-                             [](const ThreadState& each) { return static_cast<bool>(each.waker); });
-}
-
 // kAuto if the trace has none. Names that are of no epoch are those of slices, whose paths follow the flows.
 Dependencies ChooseDependencies(const Selection& selection, Dependencies wanted) {
   const Trace& trace = selection.trace();

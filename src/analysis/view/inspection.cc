@@ -16,16 +16,11 @@ namespace {
 
 constexpr size_t kMostArrows = 200;
 
-std::string Spell(Number number) {
-  const std::optional<Int128> integer = number.AsInteger();
-  return integer ? fmt::to_string(*integer) : fmt::to_string(number.AsDouble());
-}
-
 class ArgumentList final : public ArgSink {
  public:
   void AddNull(std::string_view key) override { AddText(key, "null"); }
   void AddBool(std::string_view key, bool value) override { AddText(key, value ? "true" : "false"); }
-  void AddNumber(std::string_view key, Number value) override { AddText(key, Spell(value)); }
+  void AddNumber(std::string_view key, Number value) override { AddText(key, value.Spell()); }
   void AddText(std::string_view key, std::string_view text) override {
     const auto [entry, is_new] = places_.try_emplace(std::string(key), entries_.size());
     if (is_new) entries_.emplace_back(key, "");
@@ -65,7 +60,7 @@ class Inspector {
       case TrackKind::kSamples: DescribeSample(trace_.samples[item.row]); break;
       case TrackKind::kMessages: Add("Channel", trace_.dictionary[trace_.log[item.row].channel]); break;
       case TrackKind::kFrames: Add("Draws", FormatCount(trace_.graphics.frames[item.row].draws)); break;
-      case TrackKind::kCounter: Add("Value", Spell(trace_.counters[item.row].value)); break;
+      case TrackKind::kCounter: Add("Value", trace_.counters[item.row].value.Spell()); break;
     }
     const LaidTrack& track = layout_.tracks()[lane.track];
     Add(track.name.empty() ? "Thread" : "Track", layout_.NameOf(track));

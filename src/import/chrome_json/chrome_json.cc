@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 #include <memory>
 #include <utility>
 #include <vector>
@@ -30,6 +31,13 @@ bool MentionsEvents(std::string_view text) {
   return text.find("\"traceEvents\"") != std::string_view::npos || text.find("\"ph\":") != std::string_view::npos;
 }
 
+// Embedded ftrace text and profiles have arguments that are not JSON.
+ArgDecoder OrFlat(ArgDecoder json) {
+  return [json = std::move(json)](std::string_view encoded, ArgSink& sink) {
+    FlatArguments::Recognises(encoded) ? FlatArguments::Decode(encoded, sink) : json(encoded, sink);
+  };
+}
+
 // Workers each read one run in a chunk, from a guessed start. What lies between the runs, usually the two halves of
 // one event, is gathered at the seam and given to the document's parser, which thereby checks each guess:
 //
@@ -40,8 +48,8 @@ bool MentionsEvents(std::string_view text) {
 class Importer {
  public:
   explicit Importer(const ImportJob& job) : job_(job), builder_(job.workers, job.options.details) {
-    builder_.SetArgDecoder([](std::string_view encoded, ArgSink& sink) {
-      FlatArguments::Recognises(encoded) ? FlatArguments::Decode(encoded, sink) : FlattenJson("args", encoded, sink);
+    builder_.SetArgDecoder(OrFlat(std::bind_front(FlattenJson, "args")), [simd = job.simd](std::string_view key) {
+      return OrFlat(MakePathFlattener("args", key, simd));
     });
   }
 

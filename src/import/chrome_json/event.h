@@ -70,9 +70,7 @@ ScaledDecimal ParseUnusualMicroseconds(const JsonValue& value);
 [[gnu::always_inline]] inline ScaledDecimal ParseMicroseconds(const JsonValue& value) {
   const size_t whole = value.whole_digits;
   if (whole == 0 || whole > 16 || (whole == 16 && *value.data == '9')) return ParseUnusualMicroseconds(value);
-  uint64_t ns =
-      1000 * (whole <= 8 ? ParseDigits(value.data, whole)
-                         : ParseDigits(value.data, whole - 8) * 100'000'000 + ParseDigits(value.data + whole - 8, 8));
+  uint64_t ns = 1000 * ParseManyDigits(value.data, whole);
   if (value.size > whole) {  // Three decimals count, and the fourth rounds.
     const char* const decimals = value.data + whole + 1;
     const size_t count = value.size - whole - 1;

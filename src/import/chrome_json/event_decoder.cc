@@ -81,9 +81,10 @@ std::optional<Number> CounterNumber(const JsonValue& value) {
   return value.kind == JsonKind::kNumber || value.kind == JsonKind::kString ? ParseNumber(value.raw()) : std::nullopt;
 }
 
-// A short value's bytes as one word. 0 if it is longer, or might hold the zero bytes that fill the word.
+// A short value's bytes as one word. 0 if it is longer or null, or might hold the zero bytes that fill the word.
 inline uint64_t PackSpelling(const JsonValue& value) {
-  return value.size - 1 < 8 && !value.needs_decoding ? LoadWord(value.data) << (64 - 8 * value.size) : 0;
+  return value.size - 1 < 8 && !value.needs_decoding && !value.is_null() ? LoadWord(value.data) << (64 - 8 * value.size)
+                                                                         : 0;
 }
 
 }  // namespace
@@ -100,6 +101,7 @@ void Leftovers::Take(Leftovers& other) {
 void EventDecoder::Start(uint64_t offset) {
   batch_.Start(offset);
   recent_threads_ = {};
+  recent_operations_ = {};
 }
 
 DecodedBatch EventDecoder::Seal() { return {batch_.Seal(), std::exchange(leftovers_, {})}; }
@@ -177,7 +179,7 @@ void EventDecoder::Decode(const Event& event) {
          (ReadThreadTime(event, Key::kTts, times.thread_ts) && ReadThreadTime(event, Key::kTdur, times.thread_dur));
 }
 
-inline bool EventDecoder::ReadThreadTime(const Event& event, Key key, int64_t& time) {
+[[gnu::always_inline]] inline bool EventDecoder::ReadThreadTime(const Event& event, Key key, int64_t& time) {
   constexpr size_t kDigitsThatAlwaysFit = 15;
   const size_t digits = event[key].whole_digits;
   if (!event.HasAny(key) || (!batch_.wants_details() && digits > 0 && digits <= kDigitsThatAlwaysFit)) return true;
@@ -187,12 +189,12 @@ inline bool EventDecoder::ReadThreadTime(const Event& event, Key key, int64_t& t
   return parsed.ok() || Reject(event, code, [&] { return DescribeBadTime(event, key); });
 }
 
-inline void EventDecoder::AddComplete(const Event& event, const Times& times) {
+[[gnu::always_inline]] inline void EventDecoder::AddComplete(const Event& event, const Times& times) {
   if (times.ts == 0 && times.dur == 0 && IsGpuWork(event)) {
     leftovers_.zero_kernels.Add(Code::kLostTiming, {.offset = event.origin}, [&] { return event.Describe(); });
   }
   AddSpan(event, ThreadSlot(event), times.ts, times.dur);
-  if (links_gpu_) AppendKinetoRecord(event, leftovers_.kineto);
+  if (kineto_) kineto_->Append(event, leftovers_.kineto);
 }
 
 void EventDecoder::AddInstant(const Event& event, const Times& times) {
@@ -315,9 +317,22 @@ EventDecoder::Slot EventDecoder::FindThreadSlot(const Event& event) {
   return batch_.Timeline({.kind = TimelineKind::kThread, .process = pid, .id = ids_.Id(event[Key::kTid])}, pid);
 }
 
+// Nearly half of a browser's events have an "id2", and most repeat one of the last few.
 EventDecoder::Slot EventDecoder::AsyncSlot(const Event& event) {
-  const auto [id, process] = IdOf(event);
   const LabelId group = ids_.Label(event[Key::kScope], event[Key::kCat]);
+  const std::string_view id = event[Key::kId2].raw();
+  const uint64_t pid = PackSpelling(event[Key::kPid]);
+  if (id.size() < 8 || id.size() > kLiteralBytes || pid == 0 || event.HasAny(Key::kId))
+    return FindAsyncSlot(event, group);
+  RecentOperation& recent = recent_operations_[HashBits(LoadWord(id.end() - 8) + group.index, kRecentOperationBits)];
+  const bool is_known = recent.id.size() == id.size() && recent.pid == pid && recent.group == group &&
+                        HaveSameStart(recent.id.data(), id.data(), id.size());
+  if (!is_known) recent = {id, pid, group, FindAsyncSlot(event, group)};
+  return recent.slot;
+}
+
+EventDecoder::Slot EventDecoder::FindAsyncSlot(const Event& event, LabelId group) {
+  const auto [id, process] = IdOf(event);
   return batch_.Timeline({.kind = TimelineKind::kAsync, .label = group, .process = process, .id = id},
                          ids_.Id(event[Key::kPid]));
 }
@@ -330,8 +345,14 @@ EventDecoder::Slot EventDecoder::LegacyAsyncSlot(const Event& event) {
                          ids_.Id(event[Key::kPid]));
 }
 
-EventDecoder::ScopedId EventDecoder::IdOf(const Event& event) {
-  // Nearly half of a browser's events have exactly this form, and are spared the scanner.
+[[gnu::always_inline]] inline EventDecoder::ScopedId EventDecoder::IdOf(const Event& event) {
+  ScopedId scoped = event.HasAny(Key::kId2) ? ReadId2(event) : ScopedId{.id = ids_.Id(event[Key::kId])};
+  if (!scoped.id) scoped.process = ids_.Id(event[Key::kPid]);  // Nothing says that other processes mean the same.
+  return scoped;
+}
+
+EventDecoder::ScopedId EventDecoder::ReadId2(const Event& event) {
+  // Browsers write exactly this form, which is spared the scanner.
   constexpr std::string_view kLocal = R"({"local":")";
   if (std::string_view text = event[Key::kId2].raw(); text.starts_with(kLocal) && text.ends_with("\"}")) {
     text = text.substr(kLocal.size(), text.size() - kLocal.size() - 2);
@@ -344,7 +365,6 @@ EventDecoder::ScopedId EventDecoder::IdOf(const Event& event) {
     if (key == "local") scoped = {ids_.Id(value), ids_.Id(event[Key::kPid])};
     if (key == "global") scoped = {.id = ids_.Id(value)};
   });
-  if (!scoped.id) scoped.process = ids_.Id(event[Key::kPid]);  // Nothing says that other processes mean the same.
   return scoped;
 }
 

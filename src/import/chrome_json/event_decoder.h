@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -38,8 +39,10 @@ struct DecodedBatch {
 // Gives each phase its meaning, and enters each event in the ledger. One for each worker.
 class EventDecoder {
  public:
-  EventDecoder(Dictionary& dictionary, BatchStorage storage, bool links_gpu)
-      : ids_(dictionary), batch_(storage), links_gpu_(links_gpu) {}
+  EventDecoder(Dictionary& dictionary, BatchStorage storage, SimdLevel simd, bool links_gpu)
+      : ids_(dictionary), batch_(storage) {
+    if (links_gpu) kineto_.emplace(simd);
+  }
 
   void Start(uint64_t offset);
   // The event has a "ph", and lies in a PaddedText that lasts until the batch is sealed.
@@ -51,6 +54,7 @@ class EventDecoder {
  private:
   using Slot = EventBatch::Slot;
   static constexpr int kRecentThreadBits = 8;
+  static constexpr int kRecentOperationBits = 8;
 
   struct Times {
     int64_t ts = 0;
@@ -72,6 +76,14 @@ class EventDecoder {
     Slot slot = 0;
   };
 
+  // An "id2" as it is spelled in the batch's text, and what else says which operation it means.
+  struct RecentOperation {
+    std::string_view id;
+    uint64_t pid = 0;
+    LabelId group;
+    Slot slot = 0;
+  };
+
   bool ReadTimes(const Event& event, char phase, Times& times);
   bool ReadThreadTime(const Event& event, Key key, int64_t& time);
   void AddComplete(const Event& event, const Times& times);
@@ -88,8 +100,10 @@ class EventDecoder {
   Slot ThreadSlot(const Event& event);
   Slot FindThreadSlot(const Event& event);
   Slot AsyncSlot(const Event& event);
+  Slot FindAsyncSlot(const Event& event, LabelId group);
   Slot LegacyAsyncSlot(const Event& event);
   ScopedId IdOf(const Event& event);
+  ScopedId ReadId2(const Event& event);
 
   void Skip(const Event& event, std::string_view kind);
   // Returns false.
@@ -98,9 +112,10 @@ class EventDecoder {
 
   IdCache ids_;
   EventBatch batch_;
-  bool links_gpu_;
+  std::optional<KinetoReader> kineto_;
   Leftovers leftovers_;
   std::array<RecentThread, size_t{1} << kRecentThreadBits> recent_threads_;
+  std::array<RecentOperation, size_t{1} << kRecentOperationBits> recent_operations_;
 };
 
 }  // namespace assay::chrome_json

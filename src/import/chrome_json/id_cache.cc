@@ -6,29 +6,35 @@ namespace assay::chrome_json {
 
 // Where names hardly repeat, a larger cache would only be a second, slower dictionary.
 void IdCache::Forget() {
-  std::ranges::fill(recent_, &kNoEntry);
+  std::ranges::fill(recent_, Recent{});
   entries_.clear();
   ids_.clear();
   text_ = std::make_unique<Arena>();
 }
 
-LabelId IdCache::FindLabel(const Spellings& key, const JsonValue& name, const JsonValue& category,
-                           const Entry*& recent) {
+LabelId IdCache::FindLabel(const JsonValue& name, const JsonValue& category) {
+  constexpr size_t kPlacesForName = 16;
   if (entries_.size() > kMostEntries) Forget();
+  if (recent_.size() < std::min(kPlacesForName * entries_.size(), kMostRecent)) {
+    recent_.assign(4 * recent_.size(), {});
+    recent_mask_ = recent_.size() - 1;
+  }
+  const Spellings key = {Spelling(name), Spelling(category)};
   auto known = entries_.find(key);
   if (known == entries_.end()) {
     const auto& [first, second] = key;
-    const std::span<char> bytes = text_->Allocate<char>(sizeof(Entry) + first.size() + second.size() + kLiteralBytes);
+    char* const text = text_->Allocate<char>(first.size() + second.size() + kLiteralBytes).data();
+    std::fill_n(std::ranges::copy(second, std::ranges::copy(first, text).out).out, kLiteralBytes, 0);
     const LabelId label =
         dictionary_.Intern(assay::Label{InternText(name, dictionary_), InternText(category, dictionary_)});
-    const Entry* const entry =
-        new (bytes.data()) Entry{static_cast<uint32_t>(first.size()), static_cast<uint32_t>(second.size()), label};
-    char* const text = bytes.data() + sizeof(Entry);
-    std::fill_n(std::ranges::copy(second, std::ranges::copy(first, text).out).out, kLiteralBytes, 0);
-    known = entries_.emplace(Spellings({text, first.size()}, {text + first.size(), second.size()}), entry).first;
+    known = entries_.emplace(Spellings({text, first.size()}, {text + first.size(), second.size()}), Entry{text, label})
+                .first;
   }
-  recent = known->second;
-  return recent->label;
+  const auto [text, label] = known->second;
+  Recent& recent = RecentFor(key);
+  recent = {{}, text, static_cast<uint32_t>(key.first.size()), static_cast<uint32_t>(key.second.size()), label};
+  std::copy_n(text, kLiteralBytes, recent.start.begin());
+  return label;
 }
 
 Identifier IdCache::FindId(const JsonValue& value) {

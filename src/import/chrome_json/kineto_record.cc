@@ -1,8 +1,24 @@
 #include "import/chrome_json/kineto_record.h"
 
-#include "import/json/scanner.h"
+#include <array>
 
 namespace assay::chrome_json {
+namespace {
+
+constexpr auto kIdKeys = std::to_array<std::string_view>(
+    {"correlation", "device", "stream", "wait_on_stream", "wait_on_cuda_event_record_corr_id"});
+constexpr std::array kIdMembers = {&KinetoRecord::correlation, &KinetoRecord::device, &KinetoRecord::stream,
+                                   &KinetoRecord::event_stream, &KinetoRecord::event_correlation};
+
+// A script that has rewritten the trace may give 7.0.
+int64_t ParseKinetoId(const JsonValue& value) {
+  if (value.size > 0 && value.size <= 16 && value.whole_digits == value.size)
+    return static_cast<int64_t>(ParseManyDigits(value.data, value.size));
+  const ScaledDecimal id = ParseScaledDecimal(value.raw(), 0);
+  return id.ok() ? id.value : KinetoRecord::kNone;
+}
+
+}  // namespace
 
 // The names in capitals are from before PyTorch 1.13.
 std::optional<KinetoRecord::Role> KinetoRoleOf(std::string_view category) {
@@ -14,29 +30,18 @@ std::optional<KinetoRecord::Role> KinetoRoleOf(std::string_view category) {
   return category == "cuda_sync" ? std::optional(kWait) : std::nullopt;
 }
 
-void AppendKinetoRecord(const Event& event, LargeVector<KinetoRecord>& records) {
+KinetoReader::KinetoReader(SimdLevel simd) : arguments_(kIdKeys, simd) {}
+
+void KinetoReader::Append(const Event& event, LargeVector<KinetoRecord>& records) {
   const std::optional<KinetoRecord::Role> role = KinetoRoleOf(event[Key::kCat].raw());
   if (!role) return;
   KinetoRecord record = {event.origin, *role};
-  ForEachMemberWhile(event[Key::kArgs], [&](std::string_view key, const JsonValue& value) {
-    int64_t* const field = key == "correlation"                         ? &record.correlation
-                           : key == "device"                            ? &record.device
-                           : key == "stream"                            ? &record.stream
-                           : key == "wait_on_stream"                    ? &record.event_stream
-                           : key == "wait_on_cuda_event_record_corr_id" ? &record.event_correlation
-                                                                        : nullptr;
-    if (field == nullptr) return true;
-    // A script that has rewritten the trace may give 7.0.
-    if (const std::optional<int64_t> whole = ParseInteger(value.raw())) {
-      *field = *whole;
-    } else if (const ScaledDecimal id = ParseScaledDecimal(value.raw(), 0); id.ok()) {
-      *field = id.value;
+  if (event[Key::kArgs].kind == JsonKind::kObject) {
+    arguments_.ReadChecked(event[Key::kArgs].raw(), fields_);
+    for (size_t index = 0; index < kIdKeys.size(); ++index) {
+      if (fields_.Has(index)) record.*kIdMembers[index] = ParseKinetoId(fields_.values[index]);
     }
-    // Most of a kernel's arguments come after those that are needed.
-    if (record.correlation == KinetoRecord::kNone || *role == KinetoRecord::Role::kWait) return true;
-    return *role != KinetoRecord::Role::kCall &&
-           (record.device == KinetoRecord::kNone || record.stream == KinetoRecord::kNone);
-  });
+  }
   if (record.has_ids() || *role == KinetoRecord::Role::kKernel || *role == KinetoRecord::Role::kCopy)
     records.push_back(record);
 }

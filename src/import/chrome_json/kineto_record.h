@@ -33,7 +33,17 @@ struct KinetoRecord {
 
 std::optional<KinetoRecord::Role> KinetoRoleOf(std::string_view category);
 
-// Does nothing for an event of any other category.
-void AppendKinetoRecord(const Event& event, LargeVector<KinetoRecord>& records);
+// One for each worker.
+class KinetoReader {
+ public:
+  explicit KinetoReader(SimdLevel simd);
+
+  // Does nothing for an event of any other category.
+  void Append(const Event& event, LargeVector<KinetoRecord>& records);
+
+ private:
+  ObjectReader arguments_;
+  JsonFields fields_;
+};
 
 }  // namespace assay::chrome_json

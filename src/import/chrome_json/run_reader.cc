@@ -33,32 +33,50 @@ void RunReader::Start(const PaddedText& text, uint64_t offset) {
 
 const Event* RunReader::ReadObject(JsonScanner& scanner) {
   const char* const start = scanner.position();
-  if (!objects_.Read(scanner, event_.fields)) return nullptr;
+  if (const char* const end = objects_.Match({start, scanner.end()}, event_.fields)) {
+    scanner.Seek(end);
+  } else if (!objects_.ReadAndLearn(scanner, event_.fields)) {
+    return nullptr;
+  }
   event_.text = {start, scanner.position()};
   event_.origin = OffsetOf(start);
   return &event_;
 }
 
+const char* RunReader::ReadUnusualEvent(const char* at) {
+  JsonScanner scanner({at, text_.end()});
+  const bool is_event = ReadObject(scanner) != nullptr && event_.HasAny(Key::kPh);
+  scanned_until_ = scanner.position();
+  if (is_event && scanner.oddities() != 0)
+    ReportOddities(scanner.oddities(), event_.origin, event_.Describe(), ledger().findings);
+  return is_event ? scanner.position() : nullptr;
+}
+
 const char* RunReader::ReadRun(const char* at, Separator separator) {
   Ledger& account = ledger();
   const char* end = at;
+  std::string_view usual_gap;  // From the end of one event to the next one's brace.
   while (*at == '{') {
-    JsonScanner scanner({at, text_.end()});
-    if (ReadObject(scanner) == nullptr || !event_.HasAny(Key::kPh)) {
-      scanned_until_ = scanner.position();
-      break;
-    }
+    const char* after = objects_.Match({at, text_.end()}, event_.fields);
+    if (after == nullptr || !event_.HasAny(Key::kPh)) after = ReadUnusualEvent(at);
+    if (after == nullptr) break;
+    event_.text = {at, after};
+    event_.origin = OffsetOf(at);
     ++account.records.read;
     account.bytes.decoded += static_cast<uint64_t>(at - end);
-    if (scanner.oddities() != 0) ReportOddities(scanner.oddities(), event_.origin, event_.Describe(), account.findings);
     decoder_.Decode(event_);
 
-    end = scanner.position();
+    end = after;
+    if (!usual_gap.empty() && HaveSameStart(end, usual_gap.data(), usual_gap.size())) {
+      at = end + usual_gap.size() - 1;
+      continue;
+    }
     at = SkipSpace(end);
     if (separator == Separator::kComma) {
       if (*at != ',') break;
       at = SkipSpace(at + 1);
     }
+    if (at < end + kLiteralBytes) usual_gap = {end, at + 1};
   }
   return end;
 }

@@ -25,7 +25,7 @@ struct GuessedRun {
 class RunReader {
  public:
   RunReader(Dictionary& dictionary, BatchStorage storage, SimdLevel simd, bool links_gpu)
-      : objects_(kKeys, simd), decoder_(dictionary, storage, links_gpu) {}
+      : objects_(kKeys, simd), decoder_(dictionary, storage, simd, links_gpu) {}
 
   // Begins a batch, for text that starts at this offset of the input.
   void Start(const PaddedText& text, uint64_t offset);
@@ -44,6 +44,9 @@ class RunReader {
   Ledger& ledger() { return decoder_.ledger(); }
 
  private:
+  // Returns its end, or null if it is no event.
+  const char* ReadUnusualEvent(const char* at);
+
   ObjectReader objects_;
   EventDecoder decoder_;
   Event event_;

@@ -17,25 +17,46 @@ constexpr size_t kMostChoices = 24;
 constexpr size_t kLongestLesson = 64 << 10;
 constexpr unsigned kMostFailedLessons = 16;  // Between two refreshes.
 constexpr unsigned kRefreshesBeforeForgetting = 64;
-constexpr uint8_t kMostSurprises = 24;  // For one step, between two refreshes.
+constexpr uint16_t kMisfitsOnTrial = 64;
+constexpr uint32_t kFewestFitsOnTrial = 256;
+constexpr uint16_t kValuesWithoutPattern = 4096;
 constexpr int kDeepestNesting = 3;
 
 }  // namespace
 
-// A literal, and what comes after it. One cache line.
+// A literal, and what comes after it.
 struct ObjectReader::Step {
   enum class Then : uint8_t { kValue, kMoreLiteral, kDone };
 
+  // A pattern that only sometimes fits is worse than none, as the processor cannot foresee when. So each is on trial
+  // until enough values have missed it. Then it is replaced, or if few did fit, the step goes without for a while.
+  [[gnu::noinline]] void Reconsider(std::string_view text, const JsonValue& value) {
+    const bool has_failed = has_pattern && fits < kFewestFitsOnTrial;
+    has_pattern = !has_failed && text.size() < BytePattern::kBytes;
+    fits = 0;
+    misfits_left = has_failed ? kValuesWithoutPattern : kMisfitsOnTrial;
+    if (!has_pattern) return;
+    pattern = BytePattern::Like(text);
+    usual = value;
+    usual_size = static_cast<uint8_t>(text.size());
+    usual_quotes = text.front() == '"' ? 1 : 0;
+  }
+
+  BytePattern pattern;  // What the value usually looks like.
   std::array<char, kLiteralBytes> literal;
+  JsonValue usual;  // All but its place holds for any value that fits the pattern.
+  Step* next;
+  Step* otherwise;  // The next choice, if this literal is not there.
   uint32_t mask;
-  uint32_t field_bit;
+  uint32_t present;  // The fields up to here.
+  uint32_t fits;
+  uint16_t misfits_left = 2;
+  bool has_pattern;
   uint8_t size;
   uint8_t field;
   Then then;
-  uint8_t surprises_left = kMostSurprises;
-  uint32_t usual_size = 0;  // Of the value.
-  Step* next;
-  Step* otherwise;  // The next choice, if this literal is not there.
+  uint8_t usual_size;
+  uint8_t usual_quotes;
 };
 
 template <class Simd>
@@ -46,39 +67,29 @@ struct ShapeMatcher {
   // bounds are checked. Only the outermost object fills in `fields`.
   template <int kDepth>
   static const char* MatchObject(ObjectReader& reader, const char* at, Step* step, JsonFields* fields) {
-    uint32_t present = 0;
     while (step != nullptr) {
       if (!Simd::StartsWith(at, step->literal.data(), step->mask)) [[unlikely]] {
         step = step->otherwise;
         continue;
       }
       at += step->size;
-      if (step->then == Step::Then::kValue) [[likely]] {
-        present |= step->field_bit;
-        const char* const end = MatchValue<kDepth>(reader, at, kDepth == 0 ? &fields->values[step->field] : nullptr);
-        if (end == nullptr) break;
-        at = GuessEnd(*step, at, end);
+      JsonValue* const value = kDepth == 0 ? &fields->values[step->field] : nullptr;
+      if (step->has_pattern && Simd::Fits(at, step->pattern)) [[likely]] {
+        if constexpr (kDepth == 0) (*value = step->usual).data = at + step->usual_quotes;
+        at += step->usual_size;
+        ++step->fits;
       } else if (step->then == Step::Then::kDone) {
-        if (kDepth == 0) fields->present = present;
+        if (kDepth == 0) fields->present = step->present;
         return at;
+      } else if (step->then == Step::Then::kValue) {
+        const char* const end = MatchValue<kDepth>(reader, at, value);
+        if (end == nullptr) break;
+        if (--step->misfits_left == 0) step->Reconsider({at, end}, kDepth == 0 ? *value : step->usual);
+        at = end;
       }
       step = step->next;
     }
     return nullptr;
-  }
-
-  // Gives `end`. Finding a value's end takes some 20 cycles, for which the next key would have to wait. Where the value
-  // is as long as last time, the result is computed from that length, so the processor goes on and checks later.
-  static const char* GuessEnd(Step& step, const char* start, const char* end) {
-    if (step.surprises_left == 0) return end;
-    const char* guess = start + step.usual_size;
-    auto error = end - guess;
-    asm volatile("" : "+r"(error), "+r"(guess));  // Or the compiler would see that the two are the same.
-    if (error == 0) [[likely]]
-      return guess;
-    --step.surprises_left;
-    step.usual_size = static_cast<uint32_t>(end - start);
-    return end;
   }
 
   template <int kDepth>
@@ -135,7 +146,6 @@ ObjectReader::ObjectReader(std::span<const std::string_view> keys, [[maybe_unuse
       match_(MatchPortably),
       count_newlines_(PortableSimd::CountNewlines),
       step_memory_(kMostSteps * sizeof(Step)) {
-  static_assert(sizeof(Step) == 64);
   assert(keys.size() < JsonFields::kOtherKeys);
 #ifdef ASSAY_AVX2
   if (simd == SimdLevel::kAvx2) {
@@ -187,25 +197,29 @@ void ObjectReader::Learn(const JsonValue& object, Step*& root) {
   JsonScanner scanner(object.raw());
   const char* literal = object.data;
   Step** choices = &root;
+  uint32_t present = 0;
   const bool learned_members = scanner.ReadItems([&] {
     JsonValue key;
     JsonValue value;
     if (!scanner.ReadKey(key) || !scanner.SkipSpace()) return false;
-    choices = LearnLiteral(choices, {literal, scanner.position()}, FieldOf(key), false);
+    const uint8_t field = FieldOf(key);
+    present |= 1U << field;
+    choices = LearnLiteral(choices, {literal, scanner.position()}, {.field = field, .then = Step::Then::kValue});
     if (choices == nullptr || !scanner.ReadValue(value)) return false;
     literal = scanner.position();
     return true;
   });
-  if (!learned_members || LearnLiteral(choices, {literal, scanner.position()}, 0, true) == nullptr) ++failed_lessons_;
+  const Step done = {.present = present, .then = Step::Then::kDone};
+  if (!learned_members || LearnLiteral(choices, {literal, scanner.position()}, done) == nullptr) ++failed_lessons_;
 }
 
-// Returns where the choices after this literal are listed, or null if there is no room.
-ObjectReader::Step** ObjectReader::LearnLiteral(Step** choices, std::string_view literal, uint8_t field, bool closes) {
+// `last` says what follows the literal. Returns where the choices after it are listed, or null if there is no room.
+ObjectReader::Step** ObjectReader::LearnLiteral(Step** choices, std::string_view literal, const Step& last) {
+  static constexpr Step kGoesOn = {.field = JsonFields::kOtherKeys, .then = Step::Then::kMoreLiteral};
   for (; !literal.empty(); choices = &(*choices)->next) {
     const std::string_view piece = literal.substr(0, kLiteralBytes);
     literal.remove_prefix(piece.size());
-    const Step::Then at_end = closes ? Step::Then::kDone : Step::Then::kValue;
-    const Step::Then then = literal.empty() ? at_end : Step::Then::kMoreLiteral;
+    const Step& model = literal.empty() ? last : kGoesOn;
 
     for (size_t tried = 1; *choices != nullptr; ++tried) {
       Step& choice = **choices;
@@ -215,16 +229,13 @@ ObjectReader::Step** ObjectReader::LearnLiteral(Step** choices, std::string_view
     }
     if (*choices == nullptr) {
       if (step_count_ == kMostSteps) return nullptr;
-      Step* step = new (static_cast<Step*>(step_memory_.data()) + step_count_++)
-          Step{.mask = ~uint32_t{0} >> (kLiteralBytes - piece.size()),
-               .field_bit = 1U << field,
-               .size = static_cast<uint8_t>(piece.size()),
-               .field = field,
-               .then = then};
+      Step* const step = new (static_cast<Step*>(step_memory_.data()) + step_count_++) Step(model);
+      step->mask = ~uint32_t{0} >> (kLiteralBytes - piece.size());
+      step->size = static_cast<uint8_t>(piece.size());
       piece.copy(step->literal.data(), piece.size());
       *choices = step;
     }
-    if ((*choices)->then != then) return nullptr;
+    if ((*choices)->then != model.then) return nullptr;
   }
   return choices;
 }
@@ -237,8 +248,6 @@ void ObjectReader::Refresh() {
     nested_roots_ = {};
   }
   failed_lessons_ = 0;
-  for (Step& step : std::span(static_cast<Step*>(step_memory_.data()), step_count_))
-    step.surprises_left = kMostSurprises;
 }
 
 }  // namespace assay

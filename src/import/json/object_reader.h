@@ -16,6 +16,8 @@ namespace assay {
 struct JsonFields {
   static constexpr size_t kOtherKeys = 31;
 
+  bool Has(size_t index) const { return (present >> index & 1U) != 0; }
+
   uint32_t present = 0;                          // A bit for each index. Other values are stale.
   std::array<JsonValue, kOtherKeys + 1> values;  // The last takes whatever nobody asked for.
 };
@@ -29,21 +31,29 @@ struct JsonFields {
 //                                       \>  ,"id":   ->  }
 //
 // One vector comparison then checks a comma, the space around it, a key and its colon, and tells which field comes
-// next; another finds the end of the value. Nested objects, such as arguments, are checked the same way and not
-// decoded. Whatever does not fit goes to JsonScanner, and only what that accepts without remark is learned.
+// next. Most values look like the last one in their place, which a second comparison checks. Nested objects, such as
+// arguments, are checked the same way and not decoded. Whatever does not fit goes to JsonScanner, and only what that
+// accepts without remark is learned.
 class ObjectReader {
  public:
   // Takes fewer than JsonFields::kOtherKeys keys, which must outlive the reader.
   ObjectReader(std::span<const std::string_view> keys, SimdLevel simd);
 
-  // The scanner is at a '{', and its text ends where a PaddedText does. Returns and fails as the scanner's methods do.
-  bool Read(JsonScanner& scanner, JsonFields& fields) {
-    end_ = scanner.end();
-    if (const char* after = match_(*this, scanner.position(), fields)) {
-      scanner.Seek(after);
-      return true;
-    }
-    return ReadAndLearn(scanner, fields);
+  // At a '{' in `rest`, which ends where a PaddedText does. Returns the object's end, or null if its shape is not
+  // known.
+  const char* Match(std::string_view rest, JsonFields& fields) {
+    end_ = rest.end();
+    return match_(*this, rest.data(), fields);
+  }
+
+  // For any object. Returns and fails as the scanner's methods do.
+  bool ReadAndLearn(JsonScanner& scanner, JsonFields& fields);
+
+  // For an object that has been checked before, and that lies in a PaddedText or an Arena.
+  void ReadChecked(std::string_view object, JsonFields& fields) {
+    if (Match(object, fields) != nullptr) return;
+    JsonScanner scanner(object);
+    ReadAndLearn(scanner, fields);
   }
 
   // To be called between large pieces of input. Lets a reader that has run out of room start again.
@@ -58,12 +68,11 @@ class ObjectReader {
 
   static constexpr size_t kNestedRoots = 64;
 
-  bool ReadAndLearn(JsonScanner& scanner, JsonFields& fields);
   // What the vector code leaves to the scanner. Null if the value fails, or has oddities.
   const char* ReadUnusual(const char* at, JsonValue* value, bool learn);
   Step*& NestedRoot(const char* object);
   void Learn(const JsonValue& object, Step*& root);
-  Step** LearnLiteral(Step** choices, std::string_view literal, uint8_t field, bool closes);
+  Step** LearnLiteral(Step** choices, std::string_view literal, const Step& last);
   uint8_t FieldOf(const JsonValue& key) const;
 
   std::span<const std::string_view> keys_;

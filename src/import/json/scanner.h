@@ -10,12 +10,13 @@ namespace assay {
 enum class JsonKind : uint8_t { kNull, kFalse, kTrue, kNumber, kString, kArray, kObject };
 
 // A value that has been checked but not decoded: a view of the input. Null by default.
-struct JsonValue {
+struct alignas(16) JsonValue {
   const char* data = nullptr;  // For a string, what is between the quotes.
   uint32_t size = 0;
   JsonKind kind = JsonKind::kNull;
   bool needs_decoding = false;  // A string with escapes, or with bytes that are not printable ASCII.
   uint8_t whole_digits = 0;     // If not 0, a number spelled `digits` or `digits.digits`, with padding behind it.
+  uint8_t unused = 0;           // Without it, a copy would be made in overlapping pieces.
 
   std::string_view raw() const { return {data, size}; }
   bool is_null() const { return kind == JsonKind::kNull; }

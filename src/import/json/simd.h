@@ -12,6 +12,8 @@
 #include <immintrin.h>
 #endif
 
+#include "import/json/byte_pattern.h"
+
 // The few loops over bytes that JSON parsing spends its time in, once for each kind of processor. Unless they take an
 // end, they need PaddedText: they may read kLiteralBytes past the first zero byte.
 namespace assay {
@@ -35,8 +37,14 @@ inline uint64_t ParseDigits(const char* digits, size_t count) {
   return word * (uint64_t{10000} << 32 | 1) >> 32;
 }
 
+// Up to sixteen.
+[[gnu::always_inline]] inline uint64_t ParseManyDigits(const char* digits, size_t count) {
+  if (count <= 8) return ParseDigits(digits, count);
+  return ParseDigits(digits, count - 8) * 100'000'000 + ParseDigits(digits + count - 8, 8);
+}
+
 // Whether the first `size` bytes, up to kLiteralBytes, are the same. It does not branch on the size.
-inline bool HaveSameStart(const char* a, const char* b, size_t size) {
+[[gnu::always_inline]] inline bool HaveSameStart(const char* a, const char* b, size_t size) {
   using Words [[gnu::vector_size(16), gnu::aligned(1), gnu::may_alias]] = uint64_t;
   static constexpr std::array<int64_t, 8> kMasks = {-1, -1, -1, -1, 0, 0, 0, 0};
   const char* const mask = reinterpret_cast<const char*>(kMasks.data()) + kLiteralBytes - size;
@@ -92,6 +100,22 @@ struct PortableSimd {
     return (LoadWord(at) ^ LoadWord(literal)) << spare_bits == 0;
   }
 
+  // In the vectors that every processor has: SSE2 or Neon.
+  static bool Fits(const char* at, const BytePattern& pattern) {
+    using Signed [[gnu::vector_size(16), gnu::aligned(1), gnu::may_alias]] = int8_t;
+    using Wrapping [[gnu::vector_size(16)]] = uint8_t;
+    using Words [[gnu::vector_size(16)]] = uint64_t;
+    const auto misfits = [&](size_t from) {
+      const auto load = [&](const auto* bytes) { return *reinterpret_cast<const Signed*>(bytes + from); };
+      const Wrapping moved =
+          reinterpret_cast<Wrapping>(load(at)) + reinterpret_cast<Wrapping>(load(pattern.bias.data()));
+      return reinterpret_cast<Words>((reinterpret_cast<Signed>(moved) > load(pattern.limit.data())) |
+                                     (load(at) == '\\'));
+    };
+    const Words flags = misfits(0) | misfits(16);
+    return (flags[0] | flags[1]) == 0;
+  }
+
   static size_t CountNewlines(std::string_view text) {
     size_t count = 0;
     for (; text.size() >= 8; text.remove_prefix(8)) {
@@ -128,6 +152,13 @@ struct Avx2Simd {
     return (~Bits(_mm256_cmpeq_epi8(Load(at), Load(literal))) & mask) == 0;
   }
 
+  [[ASSAY_AVX2]] static bool Fits(const char* at, const BytePattern& pattern) {
+    const __m256i bytes = Load(at);
+    const __m256i moved = _mm256_add_epi8(bytes, Load(pattern.bias.data()));
+    const __m256i outside = _mm256_cmpgt_epi8(moved, Load(pattern.limit.data()));
+    return Bits(_mm256_or_si256(outside, _mm256_cmpeq_epi8(bytes, Repeat<'\\'>()))) == 0;
+  }
+
   [[ASSAY_AVX2]] static size_t CountNewlines(std::string_view text) {
     size_t count = 0;
     for (; text.size() >= 64; text.remove_prefix(64)) {
@@ -139,9 +170,7 @@ struct Avx2Simd {
   }
 
  private:
-  [[ASSAY_AVX2]] static __m256i Load(const char* at) {
-    return _mm256_loadu_si256(reinterpret_cast<const __m256i*>(at));
-  }
+  [[ASSAY_AVX2]] static __m256i Load(const void* at) { return _mm256_loadu_si256(static_cast<const __m256i*>(at)); }
 
   // From memory, which costs nothing. Were it const, GCC would build the vector again at each use.
   template <char kByte>

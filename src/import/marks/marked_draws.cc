@@ -33,10 +33,7 @@ class MarkArguments final : public ArgSink {
  private:
   void AddNull(std::string_view /*key*/) override {}
   void AddBool(std::string_view key, bool value) override { AddText(key, value ? "true" : "false"); }
-  void AddNumber(std::string_view key, Number value) override {
-    const std::optional<__int128_t> integer = value.AsInteger();
-    AddText(key, integer ? fmt::to_string(*integer) : fmt::to_string(value.AsDouble()));
-  }
+  void AddNumber(std::string_view key, Number value) override { AddText(key, value.Spell()); }
   void AddText(std::string_view key, std::string_view text) override {
     values_[std::string(key.substr(key.rfind('.') + 1))] = text;
   }

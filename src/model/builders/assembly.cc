@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "assay/error.h"
@@ -37,8 +38,14 @@ class Assembler {
     slices.parent = Column<SliceId>(slices.size());
     slices.track = Column<TrackId>(slices.size());
     slices.depth = Column<uint32_t>(slices.size());
-    const Nesting nesting =
-        NestTimelines(trace_, options.are_spans_checked ? std::span<uint64_t>() : origins_, workers_);
+    Nesting nesting;
+    Findings loose_ends;
+    workers_.Both([&] { CollectFlows(loose_ends); },
+                  [&] {
+                    nesting =
+                        NestTimelines(trace_, options.are_spans_checked ? std::span<uint64_t>() : origins_, workers_);
+                  });
+    trace_.ledger.findings.Take(loose_ends);
     if (trace_.has_details || options.keeps_origins) trace_.slice_details.byte_offset = std::move(origins_);
 
     for (Outcome& outcome : outcomes_) {
@@ -49,7 +56,6 @@ class Assembler {
     if (nesting.has_zeros && !options.zero_is_unknown) trace_.bounds.Include({0, 0});
     ExtendOpenSlices(nesting.open, trace_);
     CollectSteps();
-    CollectFlows();
   }
 
  private:
@@ -134,21 +140,33 @@ class Assembler {
     }
   }
 
-  void CollectFlows() {
-    LinkFlowPoints(flow_points_, trace_.dictionary, workers_, trace_.ledger.findings);
-    const auto is_linked = [](const BoundFlowPoint& point) { return static_cast<bool>(point.source); };
-    trace_.flows =
-        Column<Flow>(static_cast<size_t>(std::count_if(flow_points_.begin(), flow_points_.end(), is_linked)));
+  void CollectFlows(Findings& findings) {
+    constexpr size_t kPointsPerTask = 16384;
+    LinkFlowPoints(flow_points_, trace_.dictionary, workers_, findings);
+    std::vector<size_t> first_rows(flow_points_.size() / kPointsPerTask + 2);
+    workers_.ForEachRange(flow_points_.size(), kPointsPerTask, [&](size_t first, size_t last, size_t /*worker*/) {
+      const auto is_linked = [](const BoundFlowPoint& point) { return static_cast<bool>(point.source); };
+      first_rows[first / kPointsPerTask + 1] =
+          static_cast<size_t>(std::count_if(flow_points_.begin() + first, flow_points_.begin() + last, is_linked));
+    });
+    std::inclusive_scan(first_rows.begin(), first_rows.end(), first_rows.begin());
+    trace_.flows = Column<Flow>(first_rows.back());
+    if (trace_.has_details) details_.flows.resize(trace_.flows.size());
+    workers_.ForEachRange(flow_points_.size(), kPointsPerTask, [&](size_t first, size_t last, size_t /*worker*/) {
+      WriteFlows({flow_points_.begin() + first, last - first}, first_rows[first / kPointsPerTask]);
+    });
+  }
+
+  void WriteFlows(std::span<const BoundFlowPoint> points, size_t row) {
     // A point that is part of a slice's record has no arguments of its own.
     const auto own_record = [](const BoundFlowPoint& point) {
       return point.binding == FlowPoint::Binding::kOwnSlice ? kNoOrigin : point.origin;
     };
-    Flow* next = trace_.flows.begin();
-    for (const BoundFlowPoint& point : flow_points_) {
-      if (!is_linked(point)) continue;
+    for (const BoundFlowPoint& point : points) {
+      if (!point.source) continue;
       const BoundFlowPoint& source = flow_points_[point.source.index];
-      *next++ = {source.slice, point.slice, source.ts, point.ts, point.label};
-      if (trace_.has_details) details_.flows.push_back({own_record(source), own_record(point)});
+      if (trace_.has_details) details_.flows[row] = {own_record(source), own_record(point)};
+      trace_.flows[row++] = {source.slice, point.slice, source.ts, point.ts, point.label};
     }
   }
 

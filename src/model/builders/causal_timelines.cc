@@ -52,7 +52,8 @@ Trace FinishWithCausalTimelines(TraceBuilder&& builder, const Workers& workers, 
   const size_t events = builder.trace().causality.events.size();
   Column<uint64_t> offsets(builder.trace().has_details ? events : 0);
   std::vector<SealedBatch> sealed((events + kCausalRowsPerTask - 1) / kCausalRowsPerTask);
-  std::vector<EventBatch> batches(workers.size(), EventBatch(builder.batch_storage()));
+  std::vector<EventBatch> batches;
+  while (batches.size() < workers.size()) batches.emplace_back(builder.batch_storage());
   workers.ForEachRange(events, kCausalRowsPerTask, [&](size_t first, size_t last, size_t worker) {
     sealed[first / kCausalRowsPerTask] =
         SealCausalEvents(builder.trace(), {first, last}, details, batches[worker], offsets);

@@ -1,6 +1,7 @@
 #include "model/builders/details.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "model/builders/timeline_rows.h"
@@ -8,9 +9,9 @@
 namespace assay {
 namespace {
 
-constexpr size_t kSlicesPerTask = 16384;
+constexpr size_t kRowsPerTask = 16384;
 
-// Looks up records by origin. It is quickest when each is the one after the last, as is usual.
+// Looks up records by origin. Rows in order of time mostly come from a few places in the input, each moving forward.
 class DetailFinder {
  public:
   explicit DetailFinder(std::span<const std::span<const RecordDetail>> batches) : batches_(batches) {}
@@ -19,25 +20,29 @@ class DetailFinder {
   const RecordDetail& Find(uint64_t origin) {
     static constexpr RecordDetail kNone{};
     if (origin == kNoOrigin) return kNone;
-    if (next_ >= batch_.size() || batch_[next_].origin != origin) {
-      if (batch_.empty() || origin < batch_.front().origin || origin > batch_.back().origin) {
-        const auto batch = std::partition_point(batches_.begin(), batches_.end(),
-                                                [&](const auto& each) { return each.back().origin < origin; });
-        if (batch == batches_.end()) return kNone;
-        batch_ = *batch;
-      }
-      const auto found = std::partition_point(batch_.begin(), batch_.end(),
-                                              [&](const RecordDetail& each) { return each.origin < origin; });
-      next_ = static_cast<size_t>(found - batch_.begin());
-      if (found->origin != origin) return kNone;
+    const auto is_before = [&](const RecordDetail& each) { return each.origin < origin; };
+    for (Bookmark& bookmark : bookmarks_) {
+      const std::span<const RecordDetail> near = bookmark.first(std::min(bookmark.size(), kNear));
+      if (near.empty() || origin < near.front().origin || is_before(near.back())) continue;
+      const auto passed = static_cast<size_t>(std::ranges::find_if_not(near, is_before) - near.begin());
+      const RecordDetail& found = near[passed];
+      bookmark = bookmark.subspan(found.origin == origin ? passed : passed - 1);
+      return found.origin == origin ? found : kNone;
     }
-    return batch_[next_++];
+    const auto batch = std::ranges::partition_point(batches_, [&](const auto& each) { return is_before(each.back()); });
+    if (batch == batches_.end()) return kNone;
+    const auto found = std::ranges::partition_point(*batch, is_before);
+    bookmarks_[searches_++ % bookmarks_.size()] = {found == batch->begin() ? found : found - 1, batch->end()};
+    return found->origin == origin ? *found : kNone;
   }
 
  private:
+  using Bookmark = std::span<const RecordDetail>;  // The rest of a batch.
+  static constexpr size_t kNear = 16;
+
   std::span<const std::span<const RecordDetail>> batches_;
-  std::span<const RecordDetail> batch_;
-  size_t next_ = 0;
+  std::array<Bookmark, 4> bookmarks_;
+  size_t searches_ = 0;
 };
 
 ArgSetId FillSet(Column<EncodedArgSet>& sets, size_t set, const RecordDetail& first, const RecordDetail& second) {
@@ -65,7 +70,7 @@ void AttachDetails(DetailSources sources, const Workers& workers, Trace& trace) 
   details.arguments = Column<ArgSetId>(slices);
   Column<EncodedArgSet> sets(slices + sources.steps.size() + sources.flows.size() + sources.kept.size());
 
-  workers.ForEachRange(slices, kSlicesPerTask, [&](size_t first, size_t last, size_t /*worker*/) {
+  workers.ForEachRange(slices, kRowsPerTask, [&](size_t first, size_t last, size_t /*worker*/) {
     DetailFinder begins(sources.batches);
     DetailFinder ends(sources.batches);
     for (size_t row = first; row < last; ++row) {
@@ -77,13 +82,15 @@ void AttachDetails(DetailSources sources, const Workers& workers, Trace& trace) 
     }
   });
 
-  DetailFinder firsts(sources.batches);
-  DetailFinder seconds(sources.batches);
   size_t set = slices;
   const auto attach = [&](auto& rows, const std::vector<OriginPair>& origins) {
-    for (size_t row = 0; row < origins.size(); ++row) {
-      rows[row].arguments = FillSet(sets, set++, firsts.Find(origins[row].first), seconds.Find(origins[row].second));
-    }
+    workers.ForEachRange(origins.size(), kRowsPerTask, [&](size_t first, size_t last, size_t /*worker*/) {
+      DetailFinder finder(sources.batches);
+      for (size_t row = first; row < last; ++row)
+        rows[row].arguments =
+            FillSet(sets, set + row, finder.Find(origins[row].first), finder.Find(origins[row].second));
+    });
+    set += origins.size();
   };
   attach(trace.steps, sources.steps);
   attach(trace.flows, sources.flows);
@@ -92,7 +99,8 @@ void AttachDetails(DetailSources sources, const Workers& workers, Trace& trace) 
   for (Sample& sample : trace.samples) renumber(sample.arguments);
   for (FtraceEvent& event : trace.ftrace_events) renumber(event.arguments);
   std::ranges::for_each(trace.kernel.arguments, renumber);
-  trace.arguments = Arguments(std::move(sources.storage), std::move(sets), std::move(sources.decoder));
+  trace.arguments = Arguments(std::move(sources.storage), std::move(sets), std::move(sources.decoder),
+                              std::move(sources.key_decoders));
 }
 
 }  // namespace assay

@@ -21,6 +21,7 @@ struct DetailSources {
   std::unique_ptr<Arena> storage;
   std::vector<std::span<const RecordDetail>> batches;  // In the order of the input; none is empty.
   ArgDecoder decoder;
+  KeyDecoderMaker key_decoders;
   Column<uint64_t> slice_ends;  // Their begins are already in `SliceDetails::byte_offset`.
   std::vector<OriginPair> steps;
   std::vector<OriginPair> flows;

@@ -15,7 +15,7 @@ EventBatch::Slot EventBatch::Timeline(const TimelineKey& key, Identifier owner) 
 template <class Event>
 void EventBatch::Pending<Event>::GroupInto(std::vector<SealedBatch::Entry>& entries,
                                            std::span<const Event> Run::*member, Arena& arena) {
-  const std::span<const Item> items(items_.data(), std::exchange(size_, 0));
+  const std::span<const Item> items(items_.begin(), std::exchange(next_, items_.begin()));
   if (items.empty()) return;
   std::vector<size_t> counts(entries.size());
   for (const Item& item : items) ++counts[item.slot];

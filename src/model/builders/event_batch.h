@@ -2,7 +2,9 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include <algorithm>
 #include <cstdint>
+#include <new>
 #include <string>
 #include <vector>
 
@@ -37,10 +39,14 @@ class EventBatch {
     return static_cast<Slot>(entries_.size() - 1);
   }
 
-  void Add(Slot slot, const Span& span) { spans_.Add(slot, span); }
-  void Add(Slot slot, const Mark& mark) { marks_.Add(slot, mark); }
-  void Add(Slot slot, const FlowPoint& point) { flows_.Add(slot, point); }
-  void Add(Slot slot, const CounterPoint& point) { counters_.Add(slot, point); }
+  void Add(Slot slot, const Span& span) { spans_.Next(slot) = span; }
+  void Add(Slot slot, const Mark& mark) { marks_.Next(slot) = mark; }
+  void Add(Slot slot, const CounterPoint& point) { counters_.Next(slot) = point; }
+  // Member by member, as it has padding: see Pending::Next.
+  void Add(Slot slot, const FlowPoint& point) {
+    new (&flows_.Next(slot))
+        FlowPoint{point.ts, point.id, point.label, point.place, point.role, point.binding, point.is_id_a_number};
+  }
 
   bool wants_details() const { return storage_.details != nullptr; }
   // At most one for a record, in the order of the input. The arguments must stay valid until the batch is sealed.
@@ -57,10 +63,11 @@ class EventBatch {
    public:
     // Not push_back, which is not inlined: the event would be written to the stack in pieces and read back whole, and
     // the processor stalls on that.
-    [[gnu::always_inline]] void Add(Slot slot, const Event& event) {
-      if (size_ == items_.size()) [[unlikely]]
-        items_.resize(2 * size_ + 1);
-      items_[size_++] = {event, slot};
+    [[gnu::always_inline]] Event& Next(Slot slot) {
+      if (next_ == end_) [[unlikely]]
+        Grow();
+      next_->slot = slot;
+      return next_++->event;
     }
     void GroupInto(std::vector<SealedBatch::Entry>& entries, std::span<const Event> Run::*member, Arena& arena);
 
@@ -69,8 +76,17 @@ class EventBatch {
       Event event;
       Slot slot;
     };
-    std::vector<Item> items_;
-    size_t size_ = 0;
+
+    [[gnu::noinline]] void Grow() {
+      Column<Item> larger(2 * items_.size() + 1);
+      next_ = std::copy(items_.begin(), items_.end(), larger.begin());
+      end_ = larger.end();
+      items_ = std::move(larger);
+    }
+
+    Column<Item> items_;
+    Item* next_ = nullptr;
+    Item* end_ = nullptr;
   };
 
   std::span<const RecordDetail> SealDetails();

@@ -1,3 +1,4 @@
+#include <absl/container/inlined_vector.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -12,6 +13,27 @@
 namespace assay {
 namespace {
 
+// A slice that is running on a lane, within those of the levels below.
+struct Level {
+  int64_t end = kEndOfTime;
+  SliceId slice;
+};
+
+// As many empty levels lie under the first slice.
+constexpr size_t kLevelsLookedAt = 4;
+
+// Returns how many of the first `depth` slices are still running. That cannot be predicted, so those that have ended
+// are counted rather than popped one by one.
+size_t CountRunning(const Level* levels, size_t depth, int64_t now) {
+  size_t ended = 0;
+  do {
+    const auto has_ended = [&](size_t index) -> size_t { return levels[depth + index].end <= now ? 1 : 0; };
+    ended = std::min(depth, has_ended(0) + has_ended(1) + has_ended(2) + has_ended(3));
+    depth -= ended;
+  } while (ended == kLevelsLookedAt);
+  return depth;
+}
+
 // Sweeps a timeline's slices in order. A lane is a stack of running slices, linked through their parents.
 //
 // A slice goes under the running slice that started last, on whichever lane that is. If it outlasts that one, it goes
@@ -24,17 +46,15 @@ class Nester {
       : rows_(rows), slices_(rows.slices), reports_findings_(reports_findings) {}
 
   Nesting Run() {
-    const RowRange range = rows_.range();
-    SliceId top;
-    for (size_t row = range.first; row < range.last;) {
-      const int64_t start = slices_.ts[row];
-      while (top && slices_.end(top.index) <= start) top = slices_.parent[top.index];
+    for (size_t row = NestPlainSlices(rows_.range().first); row < rows_.range().last; row = NestPlainSlices(row)) {
+      SliceId top = levels_[kLevelsLookedAt - 1 + depth_].slice;
       if (top && slices_.end(top.index) < slices_.end(row)) {
         std::tie(row, top) = NestOnSeveralLanes(row, top);
-        continue;
+      } else {
+        Attach(row, top, 0);
+        top = SliceId::At(row++);
       }
-      Attach(row, top, 0);
-      top = SliceId::At(row++);
+      SetTop(top);
     }
     return std::move(nesting_);
   }
@@ -52,6 +72,52 @@ class Nester {
   struct StartedLater {
     bool operator()(const Top& a, const Top& b) const { return a.slice > b.slice; }
   };
+
+  // Does what Attach does, on the first lane. Returns the first row that is open, is at time 0, crosses, or is deeper
+  // than there is room for, with the levels popped to its start.
+  size_t NestPlainSlices(size_t row) {
+    const int64_t* const starts = slices_.ts.begin();
+    const int64_t* const durations = slices_.dur.begin();
+    int64_t* const self = slices_.self_dur.begin();
+    Level* const levels = levels_.data();
+    const size_t room = levels_.size() - kLevelsLookedAt;
+    const size_t first = row;
+    size_t depth = depth_;
+    int64_t latest_end = kUnknownTime;
+    for (const size_t last = rows_.range().last; row < last; ++row) {
+      const int64_t ts = starts[row];
+      const int64_t dur = durations[row];
+      depth = CountRunning(levels, depth, ts);
+      Level* const top = &levels[kLevelsLookedAt - 1 + depth];
+      if (dur == kOpenDuration || ts == 0 || top->end < ts + dur || depth == room) break;
+      const SliceId parent = top->slice;
+      if (parent) TakeFromSelf(self[parent.index], dur);
+      self[row] = dur;
+      slices_.parent[row] = parent;
+      slices_.depth[row] = static_cast<uint32_t>(depth++);
+      top[1] = {ts + dur, SliceId::At(row)};
+      latest_end = std::max(latest_end, ts + dur);
+    }
+    depth_ = depth;
+    std::fill(slices_.track.begin() + first, slices_.track.begin() + row, TrackId{rows_.id.index});
+    if (row > first) nesting_.bounds.Include({starts[first], latest_end});
+    return row;
+  }
+
+  // Makes the levels those of a slice and its ancestors. What is in place already costs nothing.
+  void SetTop(SliceId top) {
+    depth_ = top ? slices_.depth[top.index] + size_t{1} : 0;
+    if (kLevelsLookedAt + depth_ >= levels_.size()) levels_.resize(2 * (kLevelsLookedAt + depth_));
+    for (Level* level = &levels_[kLevelsLookedAt - 1 + depth_]; top && level->slice != top; --level) {
+      *level = {slices_.end(top.index), top};
+      top = slices_.parent[top.index];
+    }
+  }
+
+  // It overflows only under an open slice, in a trace longer than 292 years.
+  static void TakeFromSelf(int64_t& self, int64_t dur) {
+    if (__builtin_sub_overflow(self, dur, &self)) self = -kEndOfTime;
+  }
 
   // Goes on until only the first lane is in use again. Returns the next row, and the top of that lane.
   std::pair<size_t, SliceId> NestOnSeveralLanes(size_t row, SliceId first_top) {
@@ -108,18 +174,14 @@ class Nester {
     return lane;
   }
 
-  [[gnu::always_inline]] void Attach(size_t row, SliceId parent, uint32_t lane) {
+  void Attach(size_t row, SliceId parent, uint32_t lane) {
     const int64_t ts = slices_.ts[row];
     const int64_t closed_dur = std::max<int64_t>(slices_.dur[row], 0);
     slices_.parent[row] = parent;
     slices_.depth[row] = parent ? slices_.depth[parent.index] + 1 : 0;
     slices_.track[row] = {rows_.id.index + lane};
     slices_.self_dur[row] = closed_dur;
-    if (parent) {
-      int64_t& self = slices_.self_dur[parent.index];
-      // Only under an open slice, in a trace longer than 292 years.
-      if (__builtin_sub_overflow(self, closed_dur, &self)) self = -kEndOfTime;
-    }
+    if (parent) TakeFromSelf(slices_.self_dur[parent.index], closed_dur);
 
     if (slices_.dur[row] == kOpenDuration) {
       nesting_.open.push_back(SliceId::At(row));
@@ -148,6 +210,8 @@ class Nester {
   Slices& slices_;
   bool reports_findings_;
   Nesting nesting_;
+  absl::InlinedVector<Level, 16> levels_ = absl::InlinedVector<Level, 16>(16);  // Of the first lane.
+  size_t depth_ = 0;
   std::set<Top> by_end_;
   std::set<Top, StartedLater> by_start_;
   std::priority_queue<uint32_t, std::vector<uint32_t>, std::greater<>> free_lanes_;

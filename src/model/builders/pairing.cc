@@ -22,7 +22,14 @@ class Pairer {
         next_row_(first_row_),
         by_name_(rows.timeline().kind == TimelineKind::kAsync) {}
 
-  [[gnu::always_inline]] void Add(const Mark& mark, uint64_t origin) {
+  // Its marks are in order of time.
+  void Add(const Run& run) {
+    const size_t taken = indexed_ == 0 ? AddPlainMarks(run) : 0;
+    if (counts_records_) rows_.ledger.records.imported += taken;
+    for (const Mark& mark : run.marks.subspan(taken)) Add(mark, run.offset + mark.place);
+  }
+
+  void Add(const Mark& mark, uint64_t origin) {
     const LabelId label = {mark.label};
     bool imported = true;
     if (mark.kind == Mark::kBegin) {
@@ -63,6 +70,51 @@ class Pairer {
   StringId NameOf(LabelId label) const { return rows_.trace.dictionary[label].name; }
   bool IsNamed(LabelId label) const { return !rows_.trace.dictionary[NameOf(label)].empty(); }
 
+  // Fills the rows of a run's begins. Any other mark writes to the row of the next begin, which then replaces it.
+  void PrepareBegins(const Run& run) {
+    const Mark* mark = run.marks.data();
+    const uint64_t offset = run.offset;
+    for (size_t row = next_row_, last = row + run.begins; row < last; ++mark) {
+      slices_.ts[row] = mark->ts;
+      slices_.label[row] = {mark->label};
+      rows_.origins[row - first_row_] = offset + mark->place;
+      row += mark->kind == Mark::kBegin ? 1 : 0;
+    }
+  }
+
+  // Does what Add does, for as long as each mark is a begin or plainly ends the newest one, and returns their number.
+  // The two alternate at random, so nothing here branches on which a mark is.
+  size_t AddPlainMarks(const Run& run) {
+    static_assert(Mark::kBegin == 0 && Mark::kEnd == 1 && kOpenDuration == -1 && kNoOrigin == UINT64_MAX);
+    PrepareBegins(run);
+    size_t depth = open_.size();
+    size_t next_row = next_row_;
+    size_t taken = 0;
+    open_.resize(depth + run.begins + 1);
+    for (const Mark& mark : run.marks) {
+      const size_t ends = mark.kind;
+      if (ends > std::min<size_t>(depth, 1)) break;
+      open_[depth].slice = SliceId::At(next_row);
+      const size_t row = open_[depth - ends].slice.index;
+      const LabelId label = {mark.label};
+      if ((slices_.label[row] != label) & (label != unnamed_)) {
+        if (IsNamed(label)) break;
+        unnamed_ = label;
+      }
+      int64_t dur = 0;
+      if (__builtin_sub_overflow(mark.ts, slices_.ts[row], &dur)) break;
+      const uint64_t ones_if_open = ends - 1;
+      slices_.dur[row] = dur | static_cast<int64_t>(ones_if_open);
+      if (!rows_.end_origins.empty()) rows_.end_origins[row - first_row_] = (run.offset + mark.place) | ones_if_open;
+      next_row += 1 - ends;
+      depth += 1 - 2 * ends;
+      ++taken;
+    }
+    open_.resize(depth);
+    next_row_ = next_row;
+    return taken;
+  }
+
   void Begin(int64_t ts, LabelId label, uint64_t origin) {
     const SliceId slice = SliceId::At(AddRow(ts, kOpenDuration, label, origin));
     open_.emplace_back().slice = slice;
@@ -80,7 +132,7 @@ class Pairer {
     return newest_by_name_[NameOf(label)];
   }
 
-  [[gnu::always_inline]] bool End(int64_t ts, LabelId label, uint64_t origin) {
+  bool End(int64_t ts, LabelId label, uint64_t origin) {
     const size_t position = FindBegin(label);
     if (position == 0) return Reject(Code::kEndWithoutBegin, ts, label, origin);
     Open& open = open_[position - 1];
@@ -125,6 +177,7 @@ class Pairer {
   std::vector<Open> open_;
   absl::flat_hash_map<StringId, uint32_t> newest_by_name_;
   uint32_t indexed_ = 0;  // How many of the open ones that map knows.
+  LabelId unnamed_;       // The last label that was found to have no name.
   std::vector<PairedStep> steps_;
 };
 
@@ -147,9 +200,7 @@ bool MarksAreInOrder(std::span<const Run> runs) {
 void PairStack(std::span<const Run> runs, Pairer& pairer) {
   pairer.StartStack(runs.front().are_marks_records);
   if (MarksAreInOrder(runs)) {
-    for (const Run& run : runs) {
-      for (const Mark& mark : run.marks) pairer.Add(mark, run.offset + mark.place);
-    }
+    for (const Run& run : runs) pairer.Add(run);
     return;
   }
   struct Located {

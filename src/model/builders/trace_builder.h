@@ -36,7 +36,10 @@ class TraceBuilder {
   ProcessId ProcessFor(Identifier pid);
   ThreadId ThreadFor(Identifier pid, Identifier tid);
 
-  void SetArgDecoder(ArgDecoder decoder) { details_.decoder = std::move(decoder); }
+  void SetArgDecoder(ArgDecoder decoder, KeyDecoderMaker for_key = {}) {
+    details_.decoder = std::move(decoder);
+    details_.key_decoders = std::move(for_key);
+  }
   // Copies them, and gives the value for a sample, or a kernel or ftrace event. Only for a trace with details.
   ArgSetId KeepArguments(std::string_view encoded);
 
