@@ -12,18 +12,23 @@ namespace {
 
 using NameTable = ByName<NameTotal>;
 
-std::vector<NameTotal> SortedMatches(const NameTable& names, const Selection& selection) {
-  std::vector<NameTotal> sorted;
+std::vector<NameTotal> SortedMatches(const NameTable& names, const Selection& selection, size_t sorted) {
+  std::vector<NameTotal> matches;
   names.ForEach([&](StringId name, NameTotal total) {
     total.name = name;
-    if ((total.count > 0 || total.total != 0) && selection.Matches(name)) sorted.push_back(total);
+    if ((total.count > 0 || total.total != 0) && selection.Matches(name)) matches.push_back(total);
   });
   const Dictionary& dictionary = selection.trace().dictionary;
-  std::sort(sorted.begin(), sorted.end(), [&](const NameTotal& a, const NameTotal& b) {
+  const auto precedes = [&](const NameTotal& a, const NameTotal& b) {
     if (Magnitude(a.self) != Magnitude(b.self)) return Magnitude(a.self) > Magnitude(b.self);
     return IsNameBefore(dictionary, a.name, b.name);
-  });
-  return sorted;
+  };
+  if (sorted < matches.size()) {
+    std::ranges::partial_sort(matches, matches.begin() + static_cast<ptrdiff_t>(sorted), precedes);
+  } else {
+    std::ranges::sort(matches, precedes);
+  }
+  return matches;
 }
 
 // Adds each stack's weight, with that of the stacks below it, to its function, unless a caller is the same function.
@@ -93,7 +98,7 @@ TimelineTotal SumTimeline(const Selection& selection, TimelineId timeline, NameT
 
 }  // namespace
 
-Totals SumSlices(const Selection& selection, const Workers& workers) {
+Totals SumSlices(const Selection& selection, const Workers& workers, size_t sorted) {
   const Trace& trace = selection.trace();
   const std::vector<TimelineId>& timelines = selection.timelines();
   // A table for each worker pays only where names repeat.
@@ -118,11 +123,11 @@ Totals SumSlices(const Selection& selection, const Workers& workers) {
     });
   }
   tables.front().ForEach([&](StringId /*name*/, const NameTotal& total) { totals.all_self += total.self; });
-  totals.names = SortedMatches(tables.front(), selection);
+  totals.names = SortedMatches(tables.front(), selection, sorted);
   return totals;
 }
 
-Totals SumSamples(const Selection& selection, Weight weight, bool inlined_frames) {
+Totals SumSamples(const Selection& selection, Weight weight, bool inlined_frames, size_t sorted) {
   const Trace& trace = selection.trace();
   NameTable names(trace.dictionary);
   Totals totals;
@@ -141,7 +146,7 @@ Totals SumSamples(const Selection& selection, Weight weight, bool inlined_frames
     if (const CallsiteId parent = trace.callsites[index].parent) weights[parent.index] += weights[index];
   }
   AddOutermostTotals(trace, weights, inlined_frames, names);
-  totals.names = SortedMatches(names, selection);
+  totals.names = SortedMatches(names, selection, sorted);
   return totals;
 }
 

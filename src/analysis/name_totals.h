@@ -47,9 +47,10 @@ struct Totals {
   Int128 all_self = 0;  // Whether the names match or not, and without signs.
 };
 
-Totals SumSlices(const Selection& selection, const Workers& workers);
+// Only the first `sorted` names are sure to be in order.
+Totals SumSlices(const Selection& selection, const Workers& workers, size_t sorted = SIZE_MAX);
 // A function's total counts each sample once, however often the function is in its stack.
-Totals SumSamples(const Selection& selection, Weight weight, bool inlined_frames);
+Totals SumSamples(const Selection& selection, Weight weight, bool inlined_frames, size_t sorted = SIZE_MAX);
 
 // What orders weights, which are negative where a profile is the difference of two.
 inline Int128 Magnitude(Int128 weight) { return weight < 0 ? -weight : weight; }

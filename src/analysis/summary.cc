@@ -188,9 +188,9 @@ Table Hottest(const Trace& trace, const Totals& totals, size_t rows, Table table
 // Returns whether there are any.
 bool AddHotSpots(const Selection& selection, const Workers& workers, Report& report) {
   const Trace& trace = selection.trace();
-  const Totals slices = selection.uses_samples() ? Totals{} : SumSlices(selection, workers);
+  const Totals slices = selection.uses_samples() ? Totals{} : SumSlices(selection, workers, kNameRows);
   const bool inlined = CountsInlinedFrames(trace);
-  const Totals samples = trace.samples.empty() ? Totals{} : SumSamples(selection, Weight::kPeriod, inlined);
+  const Totals samples = trace.samples.empty() ? Totals{} : SumSamples(selection, Weight::kPeriod, inlined, kNameRows);
   const bool by_weight = selection.is_summed();
   const Sampling sampling = MeasureSampling(selection);
   const size_t rows = slices.names.empty() || samples.names.empty() ? kNameRows : kNameRows / 2;

@@ -105,12 +105,14 @@ Report Top(const Trace& trace, const TopOptions& options, const Workers& workers
     throw Error("samples have no durations to sort by; use self, total, count or name");
 
   Report report = StartReport(selection);
-  const Totals totals = selection.uses_samples() ? SumSamples(selection, options.weight, options.inlined_frames)
-                                                 : SumSlices(selection, workers);
+  const size_t candidates = options.order == TopOrder::kSelf && options.limit > 0 ? options.limit : SIZE_MAX;
+  const Totals totals = selection.uses_samples()
+                            ? SumSamples(selection, options.weight, options.inlined_frames, candidates)
+                            : SumSlices(selection, workers, candidates);
   std::vector<Row> rows;
   uint64_t open = 0;
   for (const NameTotal& sums : totals.names) {
-    rows.push_back({.sums = sums});
+    if (rows.size() < candidates) rows.push_back({.sums = sums});
     open += sums.open;
   }
   if (by_duration) AddPercentiles(selection, rows);

@@ -18,6 +18,29 @@ namespace {
 using Role = FlowPoint::Role;
 using Binding = FlowPoint::Binding;
 
+// Finds the slice that a point's own record begins or ends, at times that never go back.
+class OwnerFinder {
+ public:
+  explicit OwnerFinder(const TimelineRows& rows) : rows_(rows), range_(rows.range()), unstarted_(range_.first) {}
+
+  SliceId Find(const BoundFlowPoint& point) {
+    constexpr size_t kMostTried = 8;
+    while (unstarted_ < range_.last && rows_.slices.ts[unstarted_] < point.ts) ++unstarted_;
+    for (size_t row = unstarted_; row < std::min(unstarted_ + kMostTried, range_.last); ++row) {
+      if (rows_.origins[row - range_.first] == point.origin) return SliceId::At(row);
+    }
+    // It is an end, or one of many that start together.
+    if (by_origin_.empty()) by_origin_ = rows_.SlicesByOrigin();
+    return by_origin_[point.origin];
+  }
+
+ private:
+  const TimelineRows& rows_;
+  RowRange range_;
+  size_t unstarted_;
+  absl::flat_hash_map<uint64_t, SliceId> by_origin_;
+};
+
 // Follows one flow at a time.
 class Linker {
  public:
@@ -133,11 +156,10 @@ void BindFlowPoints(std::span<const Run> runs, const TimelineRows& rows, std::sp
   RunSort(out, [](const BoundFlowPoint& a, const BoundFlowPoint& b) { return a.ts < b.ts; });
 
   SliceCursor cursor(rows.slices, rows.range());
-  absl::flat_hash_map<uint64_t, SliceId> slices_by_origin;
+  OwnerFinder owners(rows);
   for (BoundFlowPoint& point : out) {
     if (point.binding == Binding::kOwnSlice) {
-      if (slices_by_origin.empty()) slices_by_origin = rows.SlicesByOrigin();
-      point.slice = slices_by_origin[point.origin];
+      point.slice = owners.Find(point);
     } else {
       point.slice = point.binding == Binding::kNextSlice ? cursor.Next(point.ts) : cursor.Enclosing(point.ts);
     }
