@@ -5,13 +5,12 @@ import json
 import random
 import subprocess
 import tempfile
-import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
 from apitrace_data import Capture, Pointer, snappy
+from harness import ASSAY, Bench
 
-ASSAY = Path(__file__).resolve().parents[1] / "build/bin/assay"
 OBJECTS, MESHES, TEXTURES, PROGRAMS = 400, 60, 40, 8
 DISPLAYS = Pointer(0x55C1_F922_FBD0), Pointer(0x5606_CE86_CBD0)
 VERTEX_SHADER = "in vec3 position;\nuniform mat4 model;\nvoid main() { gl_Position = model * vec4(position, 1); }\n"
@@ -69,14 +68,6 @@ def generate(first: Path, second: Path, calls: int) -> int:
     return draws
 
 
-def milliseconds(command: Sequence[str | Path], statuses: Sequence[int] = (0,)) -> float:
-    start = time.perf_counter()
-    result = subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
-    if result.returncode not in statuses:
-        raise ValueError(f"{command} failed: {result.stderr.decode()}")
-    return 1000 * (time.perf_counter() - start)
-
-
 def measure(folder: Path, calls: int) -> Iterator[tuple[str, Path, float, float, float]]:
     """What is compared, on which file, both times in milliseconds, and the ratio to stay below."""
     first, second = folder / "scene-a.trace", folder / "scene-b.trace"
@@ -86,11 +77,11 @@ def measure(folder: Path, calls: int) -> Iterator[tuple[str, Path, float, float,
     if found != changed:
         raise ValueError(f"draw {changed} was changed, and replay found {found}")
 
-    ours = min(milliseconds(replay, (1,)) for _ in range(3))
+    ours = Bench.milliseconds(replay, statuses=(1,))
     # Without --calls, it compares only the first ten thousand.
-    diff = milliseconds(["apitrace", "diff", f"--calls=0-{2 * calls}", first, second], (0, 1))
+    diff = Bench.milliseconds(["apitrace", "diff", f"--calls=0-{2 * calls}", first, second], runs=1, statuses=(0, 1))
     yield "Time of `replay A B` / `apitrace diff`", first, ours, diff, 0.1
-    dumps = sum(milliseconds(["apitrace", "dump", path]) for path in (first, second))
+    dumps = sum(Bench.milliseconds(["apitrace", "dump", path], runs=1) for path in (first, second))
     yield "Time of `replay A B` / `apitrace dump` of both", first, ours, dumps, 1
 
 

@@ -10,6 +10,7 @@ import causal_inputs
 import perfetto_inputs
 import recorder_inputs
 import replay_cost
+from harness import ASSAY
 from perf_data import Recording
 
 Maker = Callable[[Path, int], object]
@@ -76,7 +77,7 @@ def recording(path: Path, count: int) -> None:
 def pprof(path: Path, count: int) -> None:
     stacks = path.with_suffix(".source")
     FORMATS["stacks.folded"](stacks, count)
-    subprocess.run([replay_cost.ASSAY, "convert", stacks, "--to", "pprof", "-o", path], check=True, capture_output=True)
+    subprocess.run([ASSAY, "convert", stacks, "--to", "pprof", "-o", path], check=True, capture_output=True)
 
 
 SHAPES: dict[str, Maker] = {

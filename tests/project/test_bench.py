@@ -36,7 +36,7 @@ def test_it_measures_generated_traces_that_are_whole(tmp_path):
 
 def test_a_missed_target_is_called_that(monkeypatch):
     monkeypatch.syspath_prepend(ROOT / "bench")
-    row = importlib.import_module("run").Row
+    row = importlib.import_module("harness").Row
     assert row("Time", Path("trace"), 12, 10, "ms", 1.2).cells()[-1] == "≤ 1.2: met"
     assert row("Time", Path("trace"), 13, 10, "ms", 1.2).cells()[-1] == "≤ 1.2: MISSED"
 
@@ -46,7 +46,7 @@ def test_a_peer_that_reads_fewer_samples_is_noticed(monkeypatch, tmp_path):
     recording = importlib.import_module("perf_data").Recording()
     recording.sample(1, 0x1000)
     (tmp_path / "one.data").write_bytes(recording.file())
-    check = importlib.import_module("run").Bench.check_same_samples
+    check = importlib.import_module("rows_of_formats").check_same_samples
     check(tmp_path / "one.data", ["echo"])
     with pytest.raises(ValueError, match="perf has 0"):
         check(tmp_path / "one.data", ["true"])
@@ -54,7 +54,7 @@ def test_a_peer_that_reads_fewer_samples_is_noticed(monkeypatch, tmp_path):
 
 def test_a_peer_that_disagrees_is_noticed(monkeypatch):
     monkeypatch.syspath_prepend(ROOT / "bench")
-    check = importlib.import_module("run").check_agreement
+    check = importlib.import_module("rows_of_formats").check_agreement
     check("idle_ns", {"idle_ns": 1000}, {"idle_ns": 1005}, tolerance=0.01)
     with pytest.raises(ValueError, match="its peer 1020"):
         check("idle_ns", {"idle_ns": 1000}, {"idle_ns": 1020}, tolerance=0.01)
