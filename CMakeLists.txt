@@ -46,12 +46,11 @@ find_package(Boost REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
-find_package(Snappy REQUIRED)
 find_package(TBB REQUIRED)
 find_path(TOML_INCLUDE_DIR toml++/toml.h REQUIRED)
 find_package(utf8cpp REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(libraries REQUIRED IMPORTED_TARGET libbrotlidec libdw libelf libisal libpng libtraceevent libzstd libutf8proc libxxhash)
+pkg_check_modules(libraries REQUIRED IMPORTED_TARGET libbrotlidec libdw libelf libisal libpng libtraceevent libzstd libutf8proc libxxhash snappy)
 # The shared libarchive would load libxml2 and ICU at every start, for a format that is not read here.
 pkg_check_modules(libarchive REQUIRED libarchive)
 find_library(ARCHIVE_LIBRARY NAMES libarchive.a archive REQUIRED)
@@ -77,7 +76,7 @@ add_library(assay STATIC ${library_sources})
 target_include_directories(assay PUBLIC include PRIVATE src ${PROJECT_BINARY_DIR})
 target_include_directories(assay SYSTEM PRIVATE ${DUCKDB_INCLUDE_DIR} ${TOML_INCLUDE_DIR})
 target_link_libraries(assay PRIVATE absl::flat_hash_map absl::flat_hash_set absl::node_hash_map absl::strings fmt::fmt TBB::tbb utf8cpp PkgConfig::libraries
-                                    Boost::headers nlohmann_json::nlohmann_json Snappy::snappy ${ARCHIVE_LIBRARY} ${libarchive_STATIC_LIBRARIES}
+                                    Boost::headers nlohmann_json::nlohmann_json ${ARCHIVE_LIBRARY} ${libarchive_STATIC_LIBRARIES}
                                     ${IBERTY_LIBRARY} ${OPENCSD_C_API_LIBRARY} ${OPENCSD_LIBRARY} ${CMAKE_DL_LIBS})
 if(IPT_LIBRARY)
   target_link_libraries(assay PRIVATE ${IPT_LIBRARY})

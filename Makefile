@@ -4,7 +4,7 @@ PYTHON := build/tools/bin/python
 BUILD := cmake --build --parallel $(JOBS) --preset
 CARGO := cd tests/interop && PATH=/usr/bin:$$PATH CARGO_TARGET_DIR=$(CURDIR)/build/interop cargo
 
-.PHONY: all demo python test check lint format bench fuzz interop packages races clean test-tools
+.PHONY: all demo python test check lint format bench fuzz emulated interop packages races clean test-tools
 
 all:
 	@scripts/setup.sh build
@@ -64,6 +64,11 @@ fuzz: test-tools all
 	@test -f build/fuzz/build.ninja || cmake --preset fuzz
 	$(BUILD) fuzz --target fuzz
 	$(PYTHON) tests/fuzz/run.py $(FUZZ)
+
+# Runs tests as Arm64, and on an x86-64 that has no AVX2, in QEMU.
+emulated: test-tools all
+	@scripts/setup.sh emulated
+	scripts/emulate.sh
 
 # Compares Assay with Katra's own crates, which cargo fetches.
 interop: test-tools all

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Installs what is missing from the named groups: build, demo, bench, packages, test, python, interop, hta.
+# Installs what is missing from the named groups: build, demo, bench, packages, test, python, emulated, interop, hta.
+# With --list, only names the packages of one group.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -17,10 +18,16 @@ declare -A packages=(
           mesa-vulkan-drivers fish jq man-db zsh"
   [packages]="dpkg-dev file"
   [python]="python3-dev python3-venv"
+  [emulated]="g++-aarch64-linux-gnu mmdebstrap qemu-user"
   [interop]="cargo-web rust-web-clippy"
   [hta]="python3-venv"
 )
 hta_version=0.5.0
+
+if [[ $1 == --list ]]; then
+  echo "${packages[$2]}"
+  exit
+fi
 
 if ! command -v dpkg-query >/dev/null; then
   echo "This is not Debian, so nothing is installed. $0 lists what Assay needs." >&2

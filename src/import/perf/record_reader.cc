@@ -20,7 +20,7 @@ constexpr uint64_t kAnyInflationUpTo = uint64_t{1} << 30;
 constexpr uint64_t kMostInflation = 10'000;
 
 bool IsConsoleText(std::string_view bytes) {
-  return std::none_of(bytes.begin(), bytes.end(), [](char c) { return c >= 0 && c < '\a'; });
+  return std::none_of(bytes.begin(), bytes.end(), [](char c) { return static_cast<uint8_t>(c) < '\a'; });
 }
 
 }  // namespace

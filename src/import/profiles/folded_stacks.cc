@@ -196,7 +196,7 @@ class FoldedImporter {
 }  // namespace profiles
 
 bool LooksLikeFoldedStacks(std::string_view head) {
-  const auto is_control = [](char c) { return c >= 0 && c < '\t'; };
+  const auto is_control = [](char c) { return static_cast<uint8_t>(c) < '\t'; };
   const auto controls = static_cast<size_t>(std::ranges::count_if(head, is_control));
   if (controls > head.size() / 8) return false;
   const std::vector<std::string> lines = HeadLines(head);

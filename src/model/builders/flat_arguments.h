@@ -23,7 +23,7 @@ class FlatArguments final : public ArgSink {
 
   // The first byte is a control character, which tells these from any text.
   static bool Recognises(std::string_view encoded) {
-    return encoded.front() <= static_cast<char>(ArgType::kText) && encoded.front() >= 0;
+    return static_cast<uint8_t>(encoded.front()) <= static_cast<uint8_t>(ArgType::kText);
   }
   static void Decode(std::string_view encoded, ArgSink& sink);
 
