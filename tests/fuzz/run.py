@@ -4,6 +4,7 @@ import argparse
 import hashlib
 import json
 import os
+import random
 import shutil
 import subprocess
 import sys
@@ -13,8 +14,9 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 WORK = ROOT / "build/fuzz"
 FORMATS = "perf katra perfetto pprof gfxreconstruct cpuprofile ftrace-text perf-script folded apitrace tracerecorder"
-TARGETS = [*FORMATS.split(), "parquet", "budgets", "chrome-json"]
+TARGETS = [*FORMATS.split(), "parquet", "manifest", "merged", "budgets", "chrome-json"]
 LARGEST = 16_384
+STORED = ROOT / "tests/cli/version1.assay"
 
 
 def target_of(path):
@@ -33,6 +35,18 @@ def make_seeds(fixtures):
         if (target := target_of(path)) in TARGETS:
             (WORK / "inputs" / target).mkdir(parents=True, exist_ok=True)
             shutil.copy(path, WORK / "inputs" / target / digest)
+
+
+def make_seeds_of_several_files():
+    traces = [sorted((WORK / "inputs" / name).iterdir()) for name in (*FORMATS.split(), "chrome-json")]
+    for target in ("merged", "manifest"):
+        (WORK / "inputs" / target).mkdir()
+    choose = random.Random(0).choice
+    for number in range(400):
+        pair = (choose(choose(traces)).read_bytes() for _ in range(2))
+        (WORK / "inputs/merged" / str(number)).write_bytes(b"\n<and>\n".join(pair))
+    shutil.copytree(STORED, WORK / "stored.assay", dirs_exist_ok=True)
+    (WORK / "inputs/manifest/0").write_text(json.dumps(json.loads((STORED / "manifest.json").read_text())))
 
 
 def fuzz(target, seconds):
@@ -60,6 +74,7 @@ def main():
     options = parser.parse_args()
     if not (WORK / "inputs").exists():
         make_seeds(WORK / "fixtures")
+        make_seeds_of_several_files()
     (WORK / "faults").mkdir(exist_ok=True)
     with ThreadPoolExecutor(options.jobs) as pool:
         sys.exit(any(list(pool.map(lambda target: fuzz(target, options.seconds), options.targets))))

@@ -1,10 +1,13 @@
-// libFuzzer targets. ASSAY_FUZZ names one: a format, "parquet" or "budgets". Refusing an input with an Error is fine.
+// libFuzzer targets. ASSAY_FUZZ names one: a format, "merged", "manifest", "parquet" or "budgets". Refusing an input
+// with an Error is fine.
 
 #include <fmt/core.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <array>
 #include <cstdlib>
+#include <fstream>
 #include <protozero/exception.hpp>
 
 #include "assay/session.h"
@@ -18,11 +21,14 @@ namespace {
 constexpr int kKeep = 0;
 constexpr int kOfAnotherFormat = -1;
 
-std::string AsFile(std::string_view bytes) {
-  static const int kFile = memfd_create("input", MFD_CLOEXEC);
-  if (ftruncate(kFile, 0) != 0 || lseek(kFile, 0, SEEK_SET) != 0) std::abort();
-  WriteAll(kFile, bytes, "memory");
-  return fmt::format("/proc/self/fd/{}", kFile);
+constexpr std::string_view kBetweenInputs = "\n<and>\n";
+
+std::string AsFile(std::string_view bytes, size_t which = 0) {
+  static const std::array kFiles = {memfd_create("first", MFD_CLOEXEC), memfd_create("second", MFD_CLOEXEC)};
+  const int file = kFiles.at(which);
+  if (ftruncate(file, 0) != 0 || lseek(file, 0, SEEK_SET) != 0) std::abort();
+  WriteAll(file, bytes, "memory");
+  return fmt::format("/proc/self/fd/{}", file);
 }
 
 void Discard(std::string_view /*text*/) {}
@@ -100,6 +106,25 @@ int FuzzFormat(std::string_view format, std::string_view bytes) {
   return kKeep;
 }
 
+// Two traces of any formats.
+int FuzzMerge(std::string_view bytes) {
+  const size_t split = bytes.find(kBetweenInputs);
+  if (split == std::string_view::npos) return kOfAnotherFormat;
+  const std::vector paths = {AsFile(bytes.substr(0, split)), AsFile(bytes.substr(split + kBetweenInputs.size()), 1)};
+  const Session session = Session::Merge(paths, {.threads = 1, .details = bytes.size() % 7 != 0, .symfs = "."});
+  CheckLedger(session.Verify());
+  Analyse(session, bytes.size());
+  return kKeep;
+}
+
+// The runner has put the tables of a stored trace in this folder.
+void FuzzManifest(std::string_view bytes) {
+  std::ofstream("../stored.assay/manifest.json") << bytes;
+  const Session session = Session::Open("../stored.assay", {.threads = 1, .details = true});
+  Ask([&] { return session.Verify(); });
+  Analyse(session, bytes.size());
+}
+
 void FuzzParquet(std::string_view bytes) {
   const std::shared_ptr<const SeekableFile> file = SeekableFile::Open(AsFile(bytes));
   store::ParquetColumn column;
@@ -118,8 +143,10 @@ int Fuzz(std::string_view target, std::string_view bytes) {
       ParseBudgets(bytes);
     } else if (target == "parquet") {
       FuzzParquet(bytes);
+    } else if (target == "manifest") {
+      FuzzManifest(bytes);
     } else {
-      return FuzzFormat(target, bytes);
+      return target == "merged" ? FuzzMerge(bytes) : FuzzFormat(target, bytes);
     }
   } catch (const Error&) {
   } catch (const protozero::exception&) {
