@@ -60,8 +60,6 @@ bool HasSeveralCpus(const Trace& trace) {
   return differ(trace.sched) || differ(trace.samples);
 }
 
-Value UnlessEmpty(std::string_view text) { return text.empty() ? Value() : Value(text); }
-
 }  // namespace
 
 Report Log(const Trace& trace, const LogOptions& options, const Workers& workers) {

@@ -63,6 +63,7 @@ bool IsNameBefore(const Dictionary& dictionary, StringId a, StringId b);
 
 // As a cell: unknown if there is none.
 Value NameCell(const Trace& trace, StringId name);
+inline Value UnlessEmpty(std::string_view text) { return text.empty() ? Value() : Value(text); }
 Value CpuCell(CpuId cpu);
 Value Share(Int128 part, Int128 whole);
 // How many of `rows` a limit allows, with 0 for all. If it cuts them, the table's footer says so.

@@ -12,6 +12,13 @@
 namespace assay {
 namespace {
 
+std::string WrittenTo(const SeekableFile& file) {
+  const std::shared_ptr<const SeekableFile> written = SeekableFile::Open(file.path());
+  return written->Read(0, written->size());
+}
+
+}  // namespace
+
 std::vector<char*> PointersTo(std::vector<std::string>& texts) {
   std::vector<char*> pointers;
   pointers.reserve(texts.size() + 1);
@@ -19,13 +26,6 @@ std::vector<char*> PointersTo(std::vector<std::string>& texts) {
   pointers.push_back(nullptr);
   return pointers;
 }
-
-std::string WrittenTo(const SeekableFile& file) {
-  const std::shared_ptr<const SeekableFile> written = SeekableFile::Open(file.path());
-  return written->Read(0, written->size());
-}
-
-}  // namespace
 
 ProgramResult RunProgram(std::vector<std::string> words, std::vector<std::string> settings) {
   for (char** setting = environ; *setting != nullptr; ++setting) settings.emplace_back(*setting);

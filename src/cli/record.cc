@@ -17,6 +17,7 @@
 #include <vector>
 
 #include "assay/error.h"
+#include "base/program.h"
 #include "base/text.h"
 #include "cli/terminal.h"
 
@@ -81,14 +82,6 @@ void LeaveSignalsToPerf() {
   std::signal(SIGTERM, [](int) {
     if (perf_process > 0) kill(perf_process, SIGTERM);
   });
-}
-
-std::vector<char*> PointersTo(std::vector<std::string>& words) {
-  std::vector<char*> pointers;
-  pointers.reserve(words.size() + 1);
-  for (std::string& word : words) pointers.push_back(word.data());
-  pointers.push_back(nullptr);
-  return pointers;
 }
 
 int RunPerf(std::vector<std::string> words, std::vector<std::string> environment, bool keeps_standard_output) {

@@ -13,6 +13,7 @@
 #include <string>
 
 #include "base/text.h"
+#include "base/words.h"
 #include "cli/printing.h"
 #include "cli/terminal.h"
 
@@ -49,11 +50,6 @@ bool IsComplete(std::string_view sql) {
     sql.remove_prefix(size);
   }
   return complete;
-}
-
-std::string_view Trim(std::string_view text) {
-  text = text.substr(0, text.find_last_not_of(" \t\r\n") + 1);
-  return text.substr(std::min(text.size(), text.find_first_not_of(" \t\r\n")));
 }
 
 std::filesystem::path HistoryPath() {

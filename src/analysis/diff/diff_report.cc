@@ -49,8 +49,6 @@ std::string DescribeLoss(const ComparedKey& compared) {
   return fmt::to_string(fmt::join(parts, ", "));
 }
 
-Value UnlessEmpty(std::string_view text) { return text.empty() ? Value() : Value(text); }
-
 class Reporter {
  public:
   Reporter(const RunSums& sums, const DiffOptions& options)

@@ -4,25 +4,13 @@
 #include <utility>
 
 #include "base/decimal.h"
+#include "base/words.h"
 
 namespace assay::ftrace {
 namespace {
 
 constexpr size_t kNone = std::string_view::npos;
 constexpr size_t kLongestPrefix = 256;
-
-std::string_view Trim(std::string_view text) {
-  text.remove_prefix(std::min(text.size(), text.find_first_not_of(" \t")));
-  return text.substr(0, text.find_last_not_of(" \t") + 1);
-}
-
-std::string_view TakeWord(std::string_view& text) {
-  text = Trim(text);
-  const auto* const end = std::ranges::find_if(text, [](char c) { return c == ' ' || c == '\t'; });
-  const std::string_view word(text.begin(), end);
-  text.remove_prefix(word.size());
-  return word;
-}
 
 bool ParseTask(std::string_view text, EventLine& line) {
   text = Trim(text);

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/text.h"
+#include "base/words.h"
 #include "import/perf/loss_account.h"
 #include "import/profiles/perf_script_layout.h"
 #include "import/profiles/perf_script_stack.h"
@@ -117,7 +118,7 @@ class ScriptImporter {
     stack_.AddGap();
     ledger_.bytes.damaged += text.size();
     ledger_.findings.Add(Code::kBadStack, place,
-                         [&] { return fmt::format("the frame {} cannot be read", Excerpt(TrimBlanks(text))); });
+                         [&] { return fmt::format("the frame {} cannot be read", Excerpt(Trim(text))); });
   }
 
   // The frames that follow go with it, or they would pass for callers in the sample before.
@@ -126,7 +127,7 @@ class ScriptImporter {
     ++ledger_.records.rejected;
     ledger_.bytes.damaged += line.text.size();
     ledger_.findings.Add(code, line.place(),
-                         [&] { return fmt::format("the line {} {}", Excerpt(TrimBlanks(line.text)), why); });
+                         [&] { return fmt::format("the line {} {}", Excerpt(Trim(line.text)), why); });
   }
 
   // Zeros may stand for any number of lines, so what follows them need not be of the same sample.
@@ -240,9 +241,9 @@ class ScriptImporter {
   void AddComment(const TextLine& line) {
     const size_t colon = line.text.find(": ");
     if (colon == std::string_view::npos) return ledger_.Skip("comments", {.bytes = line.text.size()});
-    std::string key = RepairUtf8(TrimBlanks(line.text.substr(1, colon - 1)));
+    std::string key = RepairUtf8(Trim(line.text.substr(1, colon - 1)));
     std::ranges::replace(key, ' ', '_');
-    const std::string value = RepairUtf8(TrimBlanks(line.text.substr(colon + 1)));
+    const std::string value = RepairUtf8(Trim(line.text.substr(colon + 1)));
     if (key == "perf_version") trace_.source.producer = "perf " + value;
     trace_.metadata.push_back({.name = std::move(key), .text = value});
     ledger_.bytes.decoded += line.text.size();

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/decimal.h"
+#include "base/words.h"
 
 namespace assay::profiles {
 namespace {
@@ -25,7 +26,6 @@ constexpr auto kHexValues = [] {
   return values;
 }();
 
-bool IsBlank(char c) { return c == ' ' || c == '\t'; }
 uint8_t HexValue(char c) { return kHexValues[static_cast<uint8_t>(c)]; }
 bool IsHex(std::string_view text) {
   return !text.empty() && std::ranges::all_of(text, [](char c) { return HexValue(c) != kNotHex; });
@@ -105,7 +105,7 @@ void ReadTask(std::string_view line, size_t end, ScriptHeader& header) {
     header.tid = word.text.substr(slash + 1);
     word.end = word.start;
   }
-  header.comm = TrimBlanks(line.substr(0, word.end));
+  header.comm = Trim(line.substr(0, word.end));
 }
 
 // Without a time, the task and the period are followed by an event, an address, a side-band record or nothing.
@@ -145,14 +145,8 @@ size_t FindClosingParenthesis(std::string_view text) {
 
 }  // namespace
 
-std::string_view TrimBlanks(std::string_view text) {
-  while (!text.empty() && IsBlank(text.front())) text.remove_prefix(1);
-  while (!text.empty() && IsBlank(text.back())) text.remove_suffix(1);
-  return text;
-}
-
 std::string_view ScriptHeader::SideBandKind() const {
-  const std::string_view text = TrimBlanks(rest);
+  const std::string_view text = Trim(rest);
   return text.starts_with(kSideBandPrefix) ? text.substr(0, text.find_first_of(" :(")) : std::string_view();
 }
 
@@ -203,12 +197,11 @@ ScriptPayload SplitPayload(std::string_view rest) {
     start = last;
   }
   if (address)
-    return {TrimBlanks(rest.substr(0, address->start)),
-            SplitAddress(rest.substr(address->start, end - address->start))};
+    return {Trim(rest.substr(0, address->start)), SplitAddress(rest.substr(address->start, end - address->start))};
   // The padding may have been squeezed out.
   const std::optional<AddressedText> frame = SplitAddress(rest);
   if (frame && !ParseScriptSymbol(frame->text).file.empty()) return {.frame = frame};
-  return {.fields = TrimBlanks(rest)};
+  return {.fields = Trim(rest)};
 }
 
 ScriptSymbol ParseScriptSymbol(std::string_view text) {
@@ -224,7 +217,7 @@ ScriptSymbol ParseScriptSymbol(std::string_view text) {
       symbol.file = group.substr(1, close - 1);
     }
   }
-  symbol.name = TrimBlanks(symbol.name);
+  symbol.name = Trim(symbol.name);
   const size_t plus = symbol.name.rfind("+0x");
   symbol.has_offset = plus != kNowhere && IsHex(symbol.name.substr(plus + 3));
   if (symbol.has_offset) symbol.name = symbol.name.substr(0, plus);

@@ -63,6 +63,4 @@ struct SourceLine {
 
 std::optional<SourceLine> ParseSourceLine(std::string_view line);
 
-std::string_view TrimBlanks(std::string_view text);
-
 }  // namespace assay::profiles

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <charconv>
 
-#include "import/profiles/perf_script_lines.h"
+#include "base/words.h"
 
 namespace assay::profiles {
 namespace {
@@ -19,10 +19,10 @@ std::string_view LeadingKey(std::string_view text, std::string_view separator) {
 
 void AddTracepointField(std::string_view key, std::string_view value, ArgSink& sink) {
   for (const std::string_view filler : {"==>", ",", "[ns]"}) {
-    value = TrimBlanks(value);
+    value = Trim(value);
     if (value.ends_with(filler)) value.remove_suffix(filler.size());
   }
-  value = TrimBlanks(value);
+  value = Trim(value);
   uint64_t bits = 0;
   if (const std::optional<int64_t> integer = ParseInteger(value))
     return sink.AddNumber(key, {Number::Kind::kSigned, static_cast<uint64_t>(*integer)});

@@ -10,28 +10,12 @@
 
 #include "base/run_sort.h"
 #include "base/units.h"
+#include "base/words.h"
 
 namespace assay::symbols {
 namespace {
 
-bool IsBlank(char c) { return static_cast<unsigned char>(c) <= ' '; }
-
-std::string_view TrimStart(std::string_view text) {
-  return {std::find_if_not(text.begin(), text.end(), IsBlank), text.end()};
-}
-
-std::string_view Trim(std::string_view text) {
-  while (!text.empty() && IsBlank(text.back())) text.remove_suffix(1);
-  return TrimStart(text);
-}
-
-// These two take the first word off a trimmed line.
-std::string_view TakeWord(std::string_view& line) {
-  const std::string_view word(line.begin(), std::find_if(line.begin(), line.end(), IsBlank));
-  line = TrimStart(line.substr(word.size()));
-  return word;
-}
-
+// Takes the first word off a trimmed line.
 std::optional<uint64_t> TakeHex(std::string_view& line) {
   uint64_t value = 0;
   const bool has_prefix = line.starts_with("0x") || line.starts_with("0X");
@@ -48,7 +32,8 @@ BadLines ParseLines(std::string_view text, const Parser& parse) {
   const char separator = text.find('\n') != std::string_view::npos ? '\n' : '\r';
   for (uint64_t number = 1; !text.empty(); ++number) {
     const size_t end = std::min(text.find(separator), text.size());
-    const std::string_view line = Trim(text.substr(0, end));
+    // A runtime may have made room in its map with zeros.
+    const std::string_view line = Trim(text.substr(0, text.substr(0, end).find_last_not_of('\0') + 1));
     text.remove_prefix(std::min(end + 1, text.size()));
     if (!line.empty() && !parse(line, number) && bad.count++ == 0) bad.first = number;
   }
@@ -87,7 +72,8 @@ Kallsyms::Kallsyms(std::string_view text) {
     const std::optional<uint64_t> address = TakeHex(line);
     const std::string_view type = TakeWord(line);
     const std::string_view name = TakeWord(line);
-    if (!address || type.size() != 1 || name.empty() || !(line.empty() || line.starts_with('['))) return false;
+    if (!address || type.size() != 1 || name.empty() || !(line.empty() || TrimStart(line).starts_with('[')))
+      return false;
     // Half of the lines may be for the padding before each function, which never runs.
     if (*address == 0 || name.starts_with('$') || name.starts_with("__pfx_")) return true;
     if (name == "_text" || name == "_stext") anchors_[std::string(name)] = *address;

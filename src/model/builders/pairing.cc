@@ -97,7 +97,8 @@ class Pairer {
       open_[depth].slice = SliceId::At(next_row);
       const size_t row = open_[depth - ends].slice.index;
       const LabelId label = {mark.label};
-      if ((slices_.label[row] != label) & (label != unnamed_)) {
+      const bool is_either = std::min(label.index ^ slices_.label[row].index, label.index ^ unnamed_.index) == 0;
+      if (!is_either) {
         if (IsNamed(label)) break;
         unnamed_ = label;
       }
