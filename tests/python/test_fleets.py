@@ -56,6 +56,11 @@ def test_rows_errors_and_caveats(tmp_path, monkeypatch):
     assert len(summary) == summary.traces == 12
 
 
+def test_a_manifest_does_not_make_a_folder_one_trace(tmp_path):
+    folder = write(tmp_path / "job", numbered(2) | {"manifest.json": {"ranks": 2}})
+    assert [row["calls"] for row in assay.Fleet(folder, workers=1).query(COUNTS)] == [None, 1, 2]
+
+
 def test_columns_that_differ_are_joined(tmp_path):
     traces = {"a": [span("select 1 as x, 2 as trace", 0, 1)], "b": [span("select 'text' as x, true as y", 0, 1)]}
     fleet = assay.Fleet(write(tmp_path / "runs", traces), workers=1)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from assay._options import Path
 from assay._sources import is_url
 
-STORED_MANIFEST = "manifest.json"
+STORED_TABLE = "slice.parquet"  # A job may have a manifest.json of its own.
 
 
 class Member(NamedTuple):
@@ -26,7 +26,7 @@ def matches(filesystem: Any, path: str) -> list[str]:
     """Empty if the path is itself one trace, or names nothing."""
     if not filesystem.exists(path):
         return list(filesystem.glob(path))
-    if not filesystem.isdir(path) or filesystem.exists(posixpath.join(path, STORED_MANIFEST)):
+    if not filesystem.isdir(path) or filesystem.exists(posixpath.join(path, STORED_TABLE)):
         return []
     entries = (entry.rstrip("/") for entry in filesystem.ls(path, detail=False))
     return [entry for entry in entries if not posixpath.basename(entry).startswith(".")]
