@@ -61,7 +61,7 @@ class ArgSink {
   virtual void SetEncoded(std::string_view /*encoded*/) {}
 };
 
-// Called from any thread.
+// Called from any thread. It must own what it refers to, as a merge keeps only the arguments of each trace.
 using ArgDecoder = std::function<void(std::string_view encoded, ArgSink& sink)>;
 
 // Makes a decoder for one thread, which reports at least this key, and is quicker than one that reports all.

@@ -75,6 +75,13 @@ def test_fields_come_in_any_order(assay):
     assert assay.text("flame", b"".join(backwards), "--folded") == FOLDED
 
 
+def test_labels_outlive_a_merge(assay):
+    sql = "select distinct key, display_value from args order by all"
+    merged = assay.json("query", WHOLE, assay.file(WHOLE), sql)["rows"]
+    assert merged == assay.json("query", WHOLE, sql)["rows"]
+    assert {"key": "label.job", "display_value": "x"} in merged
+
+
 def test_the_tables_hold_every_value_label_and_frame(assay):
     notes = field(9, 1_700_000_000_123_456_789) + field(10, 5) + field(13, text("a note")) + field(99, b"new")
     tables = assay.json(

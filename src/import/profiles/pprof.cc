@@ -30,8 +30,8 @@ std::optional<int64_t> InNanoseconds(int64_t amount, std::string_view unit) {
 }
 
 // `sample` has been checked. A key's further values are "label.KEY[1]" and so on.
-void DecodeLabels(std::string_view sample, const std::vector<std::string_view>& strings, ArgSink& sink) {
-  const auto text = [&](uint64_t index) { return index < strings.size() ? strings[index] : ""; };
+void DecodeLabels(std::string_view sample, const std::vector<std::string>& strings, ArgSink& sink) {
+  const auto text = [&](uint64_t index) { return index < strings.size() ? std::string_view(strings[index]) : ""; };
   absl::flat_hash_map<std::string_view, size_t> uses;
   for (protozero::pbf_reader reader(sample.data(), sample.size()); reader.next(pprof::sample::kLabel);) {
     const IntegerFields label = ReadIntegerFields(ReadMessage(reader));
@@ -60,7 +60,8 @@ class PprofImporter {
     for (const ProfileField& sample : samples) bytes += sample.whole.size();
     trace_.samples.reserve(std::min(bytes, samples.size() * trace_.sample_events.size()));
     for (const ProfileField& sample : samples) AddSample(sample);
-    builder_.SetArgDecoder([strings = std::make_shared<const std::vector<std::string_view>>(tables_.Texts())](
+    if (!trace_.has_details) return;
+    builder_.SetArgDecoder([strings = std::make_shared<const std::vector<std::string>>(tables_.Texts())](
                                std::string_view sample, ArgSink& sink) { DecodeLabels(sample, *strings, sink); });
   }
 

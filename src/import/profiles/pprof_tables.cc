@@ -45,10 +45,10 @@ StringId PprofTables::String(uint64_t index, uint64_t offset) {
   return {};
 }
 
-std::vector<std::string_view> PprofTables::Texts() const {
-  std::vector<std::string_view> texts;
+std::vector<std::string> PprofTables::Texts() const {
+  std::vector<std::string> texts;
   texts.reserve(strings_.size());
-  for (const StringId id : strings_) texts.push_back(trace_.dictionary[id]);
+  for (const StringId id : strings_) texts.emplace_back(trace_.dictionary[id]);
   return texts;
 }
 

@@ -19,8 +19,7 @@ class PprofTables {
 
   // Empty for the empty string, and, with a finding, for one that the table lacks.
   StringId String(uint64_t index, uint64_t offset);
-  // All of them, as views that last as long as the trace.
-  std::vector<std::string_view> Texts() const;
+  std::vector<std::string> Texts() const;
 
   // The leaf is first.
   CallsiteId StackOf(std::span<const uint64_t> locations, uint64_t offset);
