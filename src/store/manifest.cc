@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <memory>
 #include <nlohmann/json.hpp>
+#include <stdexcept>
 #include <type_traits>
 #include <utility>
 
@@ -143,13 +144,17 @@ struct KeyWriter {
 struct KeyReader {
   template <class T>
   const KeyReader& operator()(const char* key, T& value) const {
-    Decode(object.at(key), value);
+    try {
+      Decode(object.at(key), value);
+    } catch (const std::invalid_argument& error) {
+      throw std::invalid_argument(fmt::format("{}: {}", key, error.what()));
+    }
     return *this;
   }
 
   static void Decode(const Json& json, Code& code) {
     const std::optional<Code> known = FindCode(json.get<std::string>());
-    if (!known) throw Error("a finding has an unknown code");
+    if (!known) throw std::invalid_argument("a finding has an unknown code");
     code = *known;
   }
 
@@ -157,14 +162,20 @@ struct KeyReader {
     std::vector<Finding> all;
     Decode(json, all);
     for (const Finding& finding : all) {
-      if (finding.first.empty()) throw Error("a finding has no place");
+      if (finding.first.empty()) throw std::invalid_argument("a finding has no place");
       findings.Append(finding);
     }
   }
 
   template <class T>
   static void Decode(const Json& json, T& value) {
-    if constexpr (Plain<T>) {
+    if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool>) {
+      // The library would wrap or round it.
+      const bool fits = json.is_number_unsigned() ? std::in_range<T>(json.get<uint64_t>())
+                                                  : json.is_number_integer() && std::in_range<T>(json.get<int64_t>());
+      if (!fits) throw std::invalid_argument("not a whole number in range");
+      json.get_to(value);
+    } else if constexpr (Plain<T>) {
       json.get_to(value);
     } else if constexpr (requires { value.has_value(); }) {
       if (!json.is_null()) Decode(json, value.emplace(typename T::value_type{}));
@@ -216,7 +227,8 @@ Contents ReadManifest(const std::string& folder, Trace& trace) {
   };
   try {
     const Json manifest = ParseManifest(folder);
-    const auto version = manifest.at("version").get<int64_t>();
+    int64_t version = 0;
+    KeyReader{manifest}("version", version);
     if (version > kVersion) {
       throw Error(
           fmt::format("{} is stored in format version {}, and this Assay reads up to version {}; a newer one is needed",
@@ -227,6 +239,8 @@ Contents ReadManifest(const std::string& folder, Trace& trace) {
     KeyReader::Decode(manifest, trace);
     KeyReader::Decode(manifest, contents);
     return contents;
+  } catch (const std::invalid_argument& error) {
+    throw damaged(error.what());
   } catch (const Json::exception& error) {
     const std::string_view message = error.what();
     throw damaged(message.substr(message.find("] ") + 2));

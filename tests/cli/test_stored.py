@@ -118,6 +118,12 @@ def test_a_newer_version_is_refused_by_name(assay, stored):
     assert "format version 99" in assay.error("summary", stored)
 
 
+@pytest.mark.parametrize("number", [-1e19, 0.5, 2**63, True])
+def test_a_number_in_the_manifest_is_neither_wrapped_nor_rounded(assay, stored, number):
+    edit_manifest(stored, start_ts=number)
+    assert "manifest.json is damaged: start_ts: not a whole number" in assay.error("summary", stored)
+
+
 def flip_a_byte(path):
     data = bytearray(path.read_bytes())
     data[len(data) // 2] ^= 1
