@@ -72,8 +72,8 @@ Kallsyms::Kallsyms(std::string_view text) {
     const std::optional<uint64_t> address = TakeHex(line);
     const std::string_view type = TakeWord(line);
     const std::string_view name = TakeWord(line);
-    if (!address || type.size() != 1 || name.empty() || !(line.empty() || TrimStart(line).starts_with('[')))
-      return false;
+    line = TrimStart(line);
+    if (!address || type.size() != 1 || name.empty() || !(line.empty() || line.starts_with('['))) return false;
     // Half of the lines may be for the padding before each function, which never runs.
     if (*address == 0 || name.starts_with('$') || name.starts_with("__pfx_")) return true;
     if (name == "_text" || name == "_stext") anchors_[std::string(name)] = *address;
