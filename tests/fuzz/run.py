@@ -53,6 +53,7 @@ def fuzz(target, seconds):
     """Goes on after a fault, whose input it leaves in the faults folder."""
     command = [WORK / "bin/fuzz", WORK / "inputs" / target, f"-artifact_prefix={WORK}/faults/{target}-"]
     command += [f"-max_len={LARGEST}", "-timeout=120", "-rss_limit_mb=3000", "-close_fd_mask=1"]
+    command += ["-entropic=0"]  # In a program of this size, its accounts would take four fifths of the time.
     spent = faults = 0
     with open(WORK / f"{target}.log", "w") as log:
         while spent < seconds and faults < 5:
