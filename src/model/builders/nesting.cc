@@ -14,7 +14,7 @@ namespace assay {
 namespace {
 
 // A slice that is running on a lane, within those of the levels below.
-struct Level {
+struct LaneLevel {
   int64_t end = kEndOfTime;
   SliceId slice;
 };
@@ -24,7 +24,7 @@ constexpr size_t kLevelsLookedAt = 4;
 
 // Returns how many of the first `depth` slices are still running. That cannot be predicted, so those that have ended
 // are counted rather than popped one by one.
-size_t CountRunning(const Level* levels, size_t depth, int64_t now) {
+size_t CountRunning(const LaneLevel* levels, size_t depth, int64_t now) {
   size_t ended = 0;
   do {
     const auto has_ended = [&](size_t index) -> size_t { return levels[depth + index].end <= now ? 1 : 0; };
@@ -79,7 +79,7 @@ class Nester {
     const int64_t* const starts = slices_.ts.begin();
     const int64_t* const durations = slices_.dur.begin();
     int64_t* const self = slices_.self_dur.begin();
-    Level* const levels = levels_.data();
+    LaneLevel* const levels = levels_.data();
     const size_t room = levels_.size() - kLevelsLookedAt;
     const size_t first = row;
     size_t depth = depth_;
@@ -88,7 +88,7 @@ class Nester {
       const int64_t ts = starts[row];
       const int64_t dur = durations[row];
       depth = CountRunning(levels, depth, ts);
-      Level* const top = &levels[kLevelsLookedAt - 1 + depth];
+      LaneLevel* const top = &levels[kLevelsLookedAt - 1 + depth];
       if (dur == kOpenDuration || ts == 0 || top->end < ts + dur || depth == room) break;
       const SliceId parent = top->slice;
       if (parent) TakeFromSelf(self[parent.index], dur);
@@ -108,7 +108,7 @@ class Nester {
   void SetTop(SliceId top) {
     depth_ = top ? slices_.depth[top.index] + size_t{1} : 0;
     if (kLevelsLookedAt + depth_ >= levels_.size()) levels_.resize(2 * (kLevelsLookedAt + depth_));
-    for (Level* level = &levels_[kLevelsLookedAt - 1 + depth_]; top && level->slice != top; --level) {
+    for (LaneLevel* level = &levels_[kLevelsLookedAt - 1 + depth_]; top && level->slice != top; --level) {
       *level = {slices_.end(top.index), top};
       top = slices_.parent[top.index];
     }
@@ -210,7 +210,7 @@ class Nester {
   Slices& slices_;
   bool reports_findings_;
   Nesting nesting_;
-  absl::InlinedVector<Level, 16> levels_ = absl::InlinedVector<Level, 16>(16);  // Of the first lane.
+  absl::InlinedVector<LaneLevel, 16> levels_ = absl::InlinedVector<LaneLevel, 16>(16);  // Of the first lane.
   size_t depth_ = 0;
   std::set<Top> by_end_;
   std::set<Top, StartedLater> by_start_;
