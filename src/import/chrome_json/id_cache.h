@@ -94,7 +94,7 @@ class IdCache {
   [[gnu::always_inline]] Recent& RecentFor(const Spellings& key) {
     const auto& [name, category] = key;
     const uint64_t glance =
-        Glance(name) + (category.size() << 8) + static_cast<uint8_t>(category.data()[category.size() / 2]);
+        Glance(name) + (category.size() << 8) + static_cast<uint8_t>(*(category.data() + category.size() / 2));
     return recent_[HashBits(glance, std::countr_zero(kMostRecent)) & recent_mask_];
   }
 
